@@ -1,0 +1,67 @@
+#pragma once
+
+#include "cube/frame.hpp"
+#include "demod/problem.hpp"
+#include "demod/self_calibration.hpp"
+
+namespace spi {
+
+namespace notes {
+inline constexpr std::string_view self_calibrated = "self-calibrated";
+inline constexpr std::string_view uncalibrated = "uncalibrated";
+inline constexpr std::string_view poor_fit = "poor-fit";
+inline constexpr std::string_view spectral_lines = "spectral-lines";
+}  // namespace notes
+
+struct Report {
+  double noise;     // RMS over the bands, in the readings' unit; NaN with too few pixels to tell
+  double residual;  // relative to the noise
+  bool plates_changed;
+};
+
+/// All that the methods share on the way from an encoded cube to a Stokes cube: the optics and their rank, the noise,
+/// self-calibration, the assumption, dead pixels, and the notes.
+class Reconstructor {
+ public:
+  /// Refuses a stream from which these optics cannot give a Stokes vector.
+  Reconstructor(const Format& input, Instrument instrument, Calibrating mode);
+
+  /// Whether it can go on, with all that it has learned, in a stream of this format.
+  bool serves(const Format& input, const Instrument& instrument, Calibrating mode) const;
+
+  Format output_for(const Format& input) const;
+
+  /// Fills `output` and amends its notes and instrument.
+  Report run(const Frame& input, Frame& output, const Solver& solve, const Job& job);
+
+  const SelfCalibration& calibration() const { return calibration_; }
+
+ private:
+  void prepare_optics(const Job& job);
+  Readings prepare_readings(CubeView cube);
+  void annotate(Format& output) const;
+
+  Format input_;
+  Instrument instrument_;
+  Calibrating mode_;
+  Bands bands_;
+  std::optional<LensletCamera> remapped_by_;
+  std::vector<Stokes> unseen_;
+  Completion completion_;
+  SelfCalibration calibration_;
+
+  // These follow the plates and the empty bands.
+  std::vector<bool> empty_;
+  std::optional<BandGroups> groups_;
+  Matrix rows_;
+  std::vector<Leeway> leeways_;
+  std::vector<Equalizer> equalizers_;  // the last is folded into the methods' own matrices
+  std::string calibrated_text_;
+
+  std::optional<SpectralModel> model_;
+  Scene scene_;
+  Cube staged_[2];
+  Cube coarse_;
+};
+
+}  // namespace spi

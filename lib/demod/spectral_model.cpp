@@ -1,0 +1,63 @@
+#include "demod/spectral_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/linear_algebra.hpp"
+#include "base/statistics.hpp"
+#include "demod/smoothness.hpp"
+
+namespace spi {
+namespace {
+
+// Real scenes have this much fine structure of their own, as a share of the readings; it is no sign of wrong optics.
+constexpr double usual_roughness = 0.03;
+
+Matrix readings_of(const Spectra& spectra) { return spectra.noise.asDiagonal() * spectra.factor; }
+
+/// The learned prior can explain anything as a rough S0, so the fit is judged by one that cannot: smooth reflectances
+/// and polarization, times the mean S0 spectrum.
+Matrix unexplained_by_smooth_scene(const Spectra& spectra, const Matrix& rows, const Vector& lamp) {
+  const Vector at = positions_of(spectra.nm);
+  const Matrix shape = lamp * lamp.transpose();
+  const Matrix intensity = shape.cwiseProduct(smoothness(at, 1) + 0.01 * smoothness(at, 0.12));
+  const Matrix white = spectra.whiten(rows);
+  const double allowed = spectra.floor + square(usual_roughness / 2) * spectra.factor.squaredNorm() / static_cast<double>(at.size());
+  Matrix covariance = reading_covariance(white, white, intensity, intensity.cwiseProduct(0.1 * smoothness(at, 1)));
+  covariance.diagonal().array() += allowed;
+  return allowed * Cholesky(covariance).inverse();
+}
+
+double leak_of(const Spectra& spectra, const Matrix& rows, const SpectralPrior& learned) {
+  const auto bands = rows.rows();
+  const Matrix white = spectra.whiten(rows);
+  const Matrix filter = SpectralPrior::generic(spectra, rows).estimate(spectra, rows, white.col(0).asDiagonal()).bottomRows(3 * bands);
+  return std::sqrt((filter * learned.stationary).cwiseProduct(filter).sum() / static_cast<double>(bands) / intensity_power(spectra, rows));
+}
+
+}  // namespace
+
+SpectralModel::SpectralModel(const Spectra& spectra, const Matrix& rows, const Job& job) : prior_(SpectralPrior::learn(spectra, rows, 4, job)) {
+  const Matrix whiten = spectra.noise.cwiseInverse().asDiagonal();
+  gain_ = prior_.estimate(spectra, rows, whiten);
+  whitener_ = Cholesky(prior_.covariance(spectra, rows)).whiten(whiten);
+  unexplained_ = unexplained_by_smooth_scene(spectra, rows, gain_.topRows(rows.rows()) * readings_of(spectra).col(0)) * whiten;
+  own_surprise_ = surprise(spectra);
+  line_leak_ = leak_of(spectra, rows, prior_);
+}
+
+double SpectralModel::surprise(const Spectra& spectra) const { return (whitener_ * readings_of(spectra)).squaredNorm(); }
+
+bool SpectralModel::suits(const Spectra& spectra) const { return std::abs(surprise(spectra) - own_surprise_) <= 0.25 * own_surprise_; }
+
+Matrix SpectralModel::stokes_of(const Subspace& subspace) const { return gain_ * (subspace.noise.asDiagonal() * subspace.basis); }
+
+double SpectralModel::unexplained_power(const Spectra& spectra) const { return (unexplained_ * readings_of(spectra)).squaredNorm(); }
+
+double SpectralModel::residual(const Spectra& spectra) const { return std::sqrt(1 + unexplained_power(spectra) / static_cast<double>(spectra.nm.size())); }
+
+bool SpectralModel::fits_poorly(const Spectra& spectra) const {
+  return residual(spectra) > 1.1 && unexplained_power(spectra) > square(usual_roughness) * spectra.factor.squaredNorm();
+}
+
+}  // namespace spi

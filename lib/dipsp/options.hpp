@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+namespace spi {
+
+enum class Architecture { res_unet, deep_decoder };
+enum class Prior { sparsity, none };
+enum class Basis { learned, legendre_dct };
+enum class Schedule { joint, per_band };
+enum class StopRule { holdout, paper };
+enum class Device { automatic, cpu, cuda };
+enum class Precision { automatic, float32 };
+
+struct FitOptions {
+  Architecture network = Architecture::res_unet;
+  Prior prior = Prior::sparsity;
+  Basis basis = Basis::learned;
+  Schedule schedule = Schedule::joint;
+  StopRule stop = StopRule::holdout;
+  int max_iterations = 1500;
+  double max_seconds = 0;  // 0 for no limit
+  int seed = 0;
+  Device device = Device::automatic;
+  Precision precision = Precision::automatic;
+
+  // The paper's Eq. 15.
+  int stop_interval = 5;
+  double stop_ssim = 1e-4;
+  double stop_psnr = 1e-3;
+
+  bool operator==(const FitOptions&) const = default;
+};
+
+struct FitReport {
+  int iterations = 0;
+  const char* stop_reason = "too-few-pixels";
+  bool warm_start = false;
+  std::vector<double> plate_shifts = {};  // in units of each plate's uncertainty
+};
+
+}  // namespace spi

@@ -1,0 +1,71 @@
+#include "instrument/instrument.hpp"
+
+#include "builtin_instruments.hpp"
+#include "instrument/tables.hpp"
+
+namespace spi {
+namespace {
+
+constexpr const char* stream_name = "the stream's instrument";
+
+std::string builtin_names() {
+  std::vector<std::string_view> names;
+  for (const auto& [name, text] : builtin_instruments) names.push_back(name);
+  return join(names, ", ");
+}
+
+toml::table parse(std::string_view text, const std::string& name) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw Error(Fault::settings, name, ":", error.source().begin.line, ": this is not valid TOML. ", error.description(), ".");
+  }
+}
+
+std::string text_at(const std::string& location) {
+  if (std::error_code ignored; std::filesystem::is_regular_file(location, ignored)) return read_text(location);
+  for (const auto& [name, text] : builtin_instruments) {
+    if (name == lower(location)) return std::string(text);
+  }
+  throw Error(Fault::settings, "instrument=", location, " is neither a file nor a built-in instrument (", builtin_names(), ").");
+}
+
+std::string text_of(const toml::table& document) {
+  if (document.empty()) return "";
+  std::ostringstream text;
+  text << toml::toml_formatter(document, toml::format_flags::none) << '\n';
+  return text.str();
+}
+
+}  // namespace
+
+Instrument load_instrument(const std::string& location, const std::string& stream_text) {
+  auto document = parse(stream_text, stream_name);
+  if (!location.empty()) {
+    auto own = parse(text_at(location), location);
+    read_tables(own, location, Path(location).parent_path());
+    for (auto&& [key, table] : own) document.insert_or_assign(key, std::move(table));
+  }
+  auto instrument = read_tables(document, stream_name, std::nullopt);
+  instrument.text = text_of(document);
+  return instrument;
+}
+
+std::string with_plates(const Instrument& instrument, const std::vector<Retarder>& plates) {
+  auto document = parse(instrument.text, stream_name);
+  document.insert_or_assign("version", 1);
+  for (std::size_t index = 0; index < plates.size(); ++index) {
+    if (!plates[index].material) continue;
+    auto& table = *document["modulator"]["retarder"][index].as_table();
+    table.insert_or_assign("thickness_mm", plates[index].thickness_mm);
+    table.insert_or_assign("tolerance_mm", plates[index].tolerance_mm);
+  }
+  return text_of(document);
+}
+
+void refuse_missing_table(const Instrument& instrument, std::string_view name) {
+  throw Error(Fault::settings, instrument.text.empty() ? "There is no instrument" : cat("The instrument has no [", name, "] table"),
+              ". Set instrument= to a TOML file with [", name, "], or to a built-in name (", builtin_names(), ").");
+}
+
+}  // namespace spi

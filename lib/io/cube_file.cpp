@@ -1,0 +1,99 @@
+#include "io/cube_file.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "io/envi.hpp"
+#include "io/metadata.hpp"
+#include "io/npy.hpp"
+#include "io/samples.hpp"
+#include "io/table.hpp"
+#include "io/tiff.hpp"
+#include "io/wavelengths.hpp"
+
+namespace spi {
+namespace {
+
+bool is_tiff(std::string_view extension) { return extension == ".tif" || extension == ".tiff"; }
+
+/// The second file that stands beside the one that the user names.
+Path companion_of(Path path) { return path.replace_extension(extension_of(path) == ".hdr" ? ".img" : ".json"); }
+
+CubeFile open_spectra(const Path& path) {
+  auto table = read_table(path);
+  if (table.columns.size() < 2) {
+    throw Error(Fault::reading, path.string(), " has one column. A table of spectra has wavelengths, then one or more spectra.");
+  }
+  const auto named = std::ranges::find_if(table.names, [](const std::string& name) {
+    return name.find("wavelength") != std::string::npos || name.starts_with("lambda") || name == "nm";
+  });
+  const auto column = named == table.names.end() ? 0 : named - table.names.begin();
+  CubeFile file;
+  file.format = spectral_format(static_cast<double>(table.columns.size() - 1), 1, static_cast<double>(table.columns[0].size()), path);
+  file.format.wavelengths = unit_of(table.columns[column], table.names[column]).centers(table.columns[column]);
+  table.columns.erase(table.columns.begin() + column);
+  // Spectrometers number their detector's pixels in a column before the wavelengths.
+  if (column == 1 && table.columns.size() > 1 && (table.names[0].starts_with("pix") || table.names[0].starts_with("index"))) {
+    table.columns.erase(table.columns.begin());
+    --file.format.width;
+  }
+  file.read = [spectra = std::move(table.columns)](CubeSpan cube) {
+    for (int band = 0; band < cube.count; ++band) {
+      for (int x = 0; x < cube.width; ++x) cube.plane(band)[x] = static_cast<float>(spectra[x][band]);
+    }
+  };
+  return file;
+}
+
+CubeFile open_array(const Path& path, BandAxis axis, std::size_t bands) {
+  const auto sidecar = read_sidecar(companion_of(path));
+  auto file = extension_of(path) == ".npy" ? open_npy(path, sidecar ? BandAxis::first : axis, bands) : open_tiff(path);
+  if (sidecar) restore_metadata(*sidecar, file, companion_of(path));
+  return file;
+}
+
+}  // namespace
+
+CubeFile open_cube(const Path& path, const CubeHints& hints) {
+  const auto centers = list_or_file(hints.wavelengths, "wavelengths", 0);
+  const auto widths = list_or_file(hints.fwhm, "fwhm", 1);
+  const auto extension = extension_of(path);
+  const bool table = extension == ".csv" || extension == ".tsv" || extension == ".txt";
+  const bool array = extension == ".npy" || is_tiff(extension);
+  auto file = table ? open_spectra(path) : array ? open_array(path, hints.band_axis, centers.values.size()) : open_envi(path);
+
+  auto& format = file.format;
+  const auto unit = unit_of(centers.values, centers.label);
+  if (!centers.values.empty()) format.wavelengths = unit.centers(centers.values);
+  if (!widths.values.empty()) format.fwhm = unit_named_in(widths.label).value_or(unit).widths(widths.values, format.wavelengths);
+  if (format.fwhm.size() == 1) format.fwhm.assign(format.bands, format.fwhm.front());
+  validate(format, path.string());
+  return file;
+}
+
+void check_cube_writable(const Path& path, bool overwrite) {
+  const auto extension = extension_of(path);
+  if (extension != ".hdr" && extension != ".npy" && !is_tiff(extension)) {
+    throw Error(Fault::settings, "Cannot tell a format from the name ", path.string(), ". End it in .hdr (ENVI), .tif or .npy.");
+  }
+  check_writable(path, overwrite);
+  check_writable(companion_of(path), overwrite);
+}
+
+void write_cube(const Path& path, const Frame& cube, bool overwrite) {
+  check_cube_writable(path, overwrite);
+  NewFile named(path, overwrite);
+  NewFile companion(companion_of(path), overwrite);
+  const auto extension = extension_of(path);
+  if (extension == ".hdr") {
+    named.write(envi_header(cube.format, cube.stamp));
+    companion.write(bytes_of(cube.cube()));
+  } else {
+    is_tiff(extension) ? write_tiff(named, cube.cube()) : write_npy(named, cube);
+    companion.write(sidecar_text(cube.format, cube.stamp));
+  }
+  companion.commit();
+  named.commit();
+}
+
+}  // namespace spi

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "cube/frame.hpp"
+#include "io/files.hpp"
+
+namespace spi {
+
+enum class BandAxis { automatic, first, last };
+
+/// What the user says of a file that does not say it itself.
+struct CubeHints {
+  std::string wavelengths = {};  // a list or a file
+  std::string fwhm = {};
+  BandAxis band_axis = BandAxis::automatic;
+};
+
+/// A cube whose header has been read and checked.
+struct CubeFile {
+  Format format;
+  Stamp stamp;  // only files of ours have a time
+  std::function<void(CubeSpan)> read;
+};
+
+inline constexpr std::array<std::string_view, 5> cube_extensions{".hdr", ".tif", ".tiff", ".npy", ".csv"};
+
+/// Opens ENVI (by its header or its data), TIFF, NumPy, or a table of spectra.
+CubeFile open_cube(const Path& path, const CubeHints& hints = {});
+
+/// Refuses a name that `write_cube` would refuse.
+void check_cube_writable(const Path& path, bool overwrite);
+
+/// Writes ENVI, TIFF or NumPy, by the extension. The file appears last, after its data file or sidecar.
+void write_cube(const Path& path, const Frame& cube, bool overwrite);
+
+}  // namespace spi

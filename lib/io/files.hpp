@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct _GMappedFile;  // NOLINT(bugprone-reserved-identifier): GLib's name
+
+namespace spi {
+
+using Path = std::filesystem::path;
+
+/// The lower-case extension, with its dot.
+std::string extension_of(const Path& path);
+
+/// A whole file's bytes, read as they are touched.
+class MappedFile {
+ public:
+  explicit MappedFile(const Path& path);
+  std::string_view bytes() const;
+
+ private:
+  std::shared_ptr<_GMappedFile> file_;
+};
+
+/// A text file without its byte-order mark.
+std::string read_text(const Path& path);
+
+/// Refuses a path that is taken, unless it may be overwritten, or whose folder is missing.
+void check_writable(const Path& path, bool overwrite);
+
+/// A file that appears under its name only when `commit` is called.
+class NewFile {
+ public:
+  NewFile(Path path, bool overwrite);
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile();
+
+  void write(std::string_view bytes);
+  int descriptor() const { return descriptor_; }
+  void commit();
+
+  /// Throws the error that `errno` describes.
+  [[noreturn]] void fail() const;
+
+ private:
+  Path path_;
+  bool overwrite_;
+  std::string temporary_;
+  int descriptor_;
+};
+
+void write_file(const Path& path, std::string_view bytes, bool overwrite);
+
+}  // namespace spi

@@ -1,0 +1,77 @@
+#include "io/image_file.hpp"
+
+#include <bit>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "base/text.hpp"
+#include "io/tiff.hpp"
+
+namespace spi {
+namespace {
+
+bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
+
+/// OpenCV fills the missing part of a JPEG with gray, without a word.
+bool is_cut_jpeg(std::string_view bytes) {
+  const auto end = bytes.rfind("\xFF\xD9");
+  return is_jpeg(bytes) && (end == std::string_view::npos || end < bytes.rfind("\xFF\xDA"));
+}
+
+/// The depth that a PGM or PPM states through its largest value.
+std::optional<int> stated_depth(std::string_view bytes) {
+  if (!bytes.starts_with("P5") && !bytes.starts_with("P6")) return std::nullopt;
+  std::vector<std::string> words;
+  for (const auto line : lines_of(bytes.substr(0, 1024))) {
+    for (auto& word : split(line.substr(0, line.find('#')), " \t")) words.push_back(std::move(word));
+  }
+  const auto largest = words.size() > 3 ? parse_number(words[3]) : std::nullopt;
+  if (!largest || !(*largest >= 1 && *largest < 65535) || *largest == 255) return std::nullopt;
+  return static_cast<int>(std::bit_width(static_cast<unsigned>(*largest)));
+}
+
+cv::Mat decode(std::string_view bytes, const Path& path) {
+  cv::Mat image;
+  try {
+    if (!bytes.empty() && bytes.size() < INT_MAX && !is_cut_jpeg(bytes)) {
+      image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR | cv::IMREAD_IGNORE_ORIENTATION);
+    }
+  } catch (const cv::Exception&) {
+    throw Error(Fault::reading, path.string(), " states a size past the limit of ", limits::pixels, " pixels, or is damaged. Copy it again.");
+  }
+  if (image.empty()) {
+    throw Error(Fault::reading, path.string(), " is truncated, damaged, or no PNG, TIFF, PGM, BMP or JPEG image. For a headerless dump, set pixel-format, width and height.");
+  }
+  if (image.depth() != CV_8U && image.depth() != CV_16U) {
+    throw Error(Fault::reading, path.string(), " does not hold 8- or 16-bit sensor counts. Read it with cubesrc.");
+  }
+  return image;
+}
+
+}  // namespace
+
+PendingFrame open_image(const Path& path) {
+  const MappedFile file(path);
+  const auto tiff = inspect_tiff(file.bytes(), path);
+  if (tiff.pages > 1) {
+    throw Error(Fault::reading, path.string(), " has ", tiff.pages, " pages. Read a cube with cubesrc, or split frames into files with tiffsplit.");
+  }
+  const auto image = decode(file.bytes(), path);
+  const bool deep = image.depth() == CV_16U;
+  const bool gray = image.channels() == 1;
+
+  Format format;
+  format.width = image.cols;
+  format.height = image.rows;
+  format.pixels = gray ? (deep ? Pixels::gray16_le : Pixels::gray8) : (deep ? Pixels::rgba64_le : Pixels::rgb);
+  format.levels.bit_depth = stated_depth(file.bytes());
+  format.set_note(notes::lossy, is_jpeg(file.bytes()) || tiff.lossy);
+  validate(format, path.string());
+
+  return {format, [=](Frame& frame) {
+            cv::Mat to(image.size(), CV_MAKETYPE(image.depth(), layout_of(format.pixels).samples), frame.planes[0], frame.strides[0]);
+            gray ? image.copyTo(to) : cv::cvtColor(image, to, deep ? cv::COLOR_BGR2RGBA : cv::COLOR_BGR2RGB);
+          }};
+}
+
+}  // namespace spi

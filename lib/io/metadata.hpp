@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "io/cube_file.hpp"
+
+namespace spi {
+
+/// What a file keeps so that its stream can be restored: names, and values as JSON. ENVI headers and sidecars hold the
+/// same ones.
+using Metadata = std::map<std::string, std::string>;
+
+Metadata metadata_of(const Format& format, const Stamp& stamp);
+
+/// Completes a file that was opened as a plain stack of planes.
+void restore_metadata(const Metadata& metadata, CubeFile& file, const Path& source);
+
+std::string sidecar_text(const Format& format, const Stamp& stamp);
+
+/// Nothing if there is no such file, or if it is another program's.
+std::optional<Metadata> read_sidecar(const Path& path);
+
+/// A plain stack of planes, checked against the limits.
+Format spectral_format(double width, double height, double planes, const Path& path);
+
+}  // namespace spi

@@ -1,0 +1,37 @@
+// Loads a sensor's counts as vectors of floats.
+#if defined(SPI_SENSOR_COUNTS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef SPI_SENSOR_COUNTS_INL
+#undef SPI_SENSOR_COUNTS_INL
+#else
+#define SPI_SENSOR_COUNTS_INL
+#endif
+
+#include "base/simd-inl.hpp"
+#include "sensor/counts.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace spi::HWY_NAMESPACE {
+
+template <class Sample, bool swapped>
+struct Counts {
+  static constexpr std::ptrdiff_t bytes = sizeof(Sample);
+
+  static HWY_INLINE Vec load(const std::uint8_t* row, int x, int count) {
+    auto samples = load_as(hn::Rebind<Sample, FloatTag>(), reinterpret_cast<const Sample*>(row) + x, count);
+    if constexpr (swapped) samples = hn::Or(hn::ShiftLeft<8>(samples), hn::ShiftRight<8>(samples));
+    return hn::ConvertTo(f32, hn::PromoteTo(i32, samples));
+  }
+};
+
+/// Calls `work` with the `Counts` that reads this layout's samples.
+template <class Work>
+HWY_INLINE auto with_counts(Pixels pixels, const Work& work) {
+  const auto& layout = layout_of(pixels);
+  if (layout.sample_bytes == 1) return work(Counts<std::uint8_t, false>());
+  return layout.big_endian ? work(Counts<std::uint16_t, true>()) : work(Counts<std::uint16_t, false>());
+}
+
+}  // namespace spi::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "cube/frame.hpp"
+
+namespace spi {
+
+/// Turns a sensor's counts into fractions of full scale: (count − black) × gain.
+struct CountScale {
+  float black;
+  float gain;
+  float saturation;  // this count and higher ones are clipped
+};
+
+/// Each level from the first of `sources` that states it.
+Levels first_stated(std::initializer_list<Levels> sources);
+
+/// The scale is as stated, or the container's. Only the clipping level may come from the frame, as a plateau at a
+/// customary ceiling. Refuses counts that the stated bit depth cannot hold.
+CountScale scale_of(const Frame& frame, const Levels& levels);
+
+/// Refuses frames that went through lossy compression, and unless `color_allowed`, colour ones.
+void check_raw(const Format& frames, bool color_allowed = false);
+
+/// Refuses frames that were cropped or scaled since their source described them.
+void check_unscaled(const Format& frames, std::string_view way_out);
+
+}  // namespace spi

@@ -1,0 +1,101 @@
+#include "view/legend.hpp"
+
+#include <pango/pangocairo.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace spi {
+namespace {
+
+constexpr Color background = 0xFF1C1D21;
+constexpr Color ink = 0xFFE8E8E8;
+constexpr Color caution = 0xFFFFC857;
+
+class Pen {
+ public:
+  Pen(Color* pixels, int width, int height, int line)
+      : surface_(cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(pixels), CAIRO_FORMAT_RGB24, width, height, 4 * width), cairo_surface_destroy),
+        cairo_(cairo_create(surface_.get()), cairo_destroy),
+        layout_(pango_cairo_create_layout(cairo_.get()), g_object_unref) {
+    if (cairo_status(cairo_.get()) != CAIRO_STATUS_SUCCESS) throw Error(Fault::stream, "A picture of ", width, "x", height, " is too large for a legend. Set legend=false.");
+    PangoFontDescription* font = pango_font_description_from_string("DejaVu Sans, Sans");
+    pango_font_description_set_absolute_size(font, 0.7 * line * PANGO_SCALE);
+    pango_layout_set_font_description(layout_.get(), font);
+    pango_font_description_free(font);
+    pango_layout_set_wrap(layout_.get(), PANGO_WRAP_WORD_CHAR);
+    pango_layout_set_ellipsize(layout_.get(), PANGO_ELLIPSIZE_END);
+  }
+
+  void fill(const Box& box, Color color) const {
+    use(color);
+    cairo_rectangle(cairo_.get(), box.x, box.y, box.width, box.height);
+    cairo_fill(cairo_.get());
+  }
+
+  /// Returns the width that the text took.
+  int write(const std::string& text, const Box& box, Color color, PangoAlignment alignment = PANGO_ALIGN_LEFT) const {
+    pango_layout_set_text(layout_.get(), adopt(g_utf8_make_valid(text.c_str(), -1)).c_str(), -1);
+    pango_layout_set_width(layout_.get(), std::max(box.width, 1) * PANGO_SCALE);
+    pango_layout_set_height(layout_.get(), box.height * PANGO_SCALE);
+    pango_layout_set_alignment(layout_.get(), alignment);
+    use(color);
+    cairo_move_to(cairo_.get(), box.x, box.y);
+    pango_cairo_show_layout(cairo_.get(), layout_.get());
+    int width = 0;
+    pango_layout_get_pixel_size(layout_.get(), &width, nullptr);
+    return width;
+  }
+
+ private:
+  void use(Color color) const { cairo_set_source_rgb(cairo_.get(), (color >> 16 & 255) / 255.0, (color >> 8 & 255) / 255.0, (color & 255) / 255.0); }
+
+  std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface_;
+  std::unique_ptr<cairo_t, void (*)(cairo_t*)> cairo_;
+  std::unique_ptr<PangoLayout, void (*)(gpointer)> layout_;
+};
+
+void draw_bar(const Pen& pen, const Panel& panel, const Box& under, Range range, int line) {
+  const Box bar{under.x, under.y + under.height + line / 4, std::clamp(under.width, 8 * line, 24 * line), line / 2};
+  for (int x = 0; x < bar.width; ++x) pen.fill({bar.x + x, bar.y, 1, bar.height}, color_map(panel.measure)[x * 255 / (bar.width - 1)]);
+  const char* unit = panel.measure == Measure::angle || panel.measure == Measure::ellipticity ? "°" : "";
+  const Box labels{bar.x, bar.y + bar.height + line / 8, bar.width, line};
+  pen.write(cat(range.low, unit), labels, ink);
+  pen.write(cat((range.low + range.high) / 2, unit), labels, ink, PANGO_ALIGN_CENTER);
+  pen.write(cat(range.high, unit), labels, ink, PANGO_ALIGN_RIGHT);
+}
+
+std::string unit_of(const Panel& panel, double max_degree) {
+  if (panel.color || panel.standing == Standing::not_measured) return "";
+  if (panel.formula.quantity == Quantity::aolp) return cat(" (dim below DoLP ", full_strength_share * max_degree, ")");
+  return panel.measure == Measure::intensity || panel.measure == Measure::signed_intensity ? " (input units)" : "";
+}
+
+}  // namespace
+
+Legend::Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges, const std::vector<std::string>& notes, double max_degree)
+    : width_(layout.width), pixels_(static_cast<std::size_t>(layout.width) * layout.height, background) {
+  const int line = layout.line;
+  const Pen pen(pixels_.data(), layout.width, layout.height, line);
+  for (std::size_t index = 0; index < sheet.panels.size(); ++index) {
+    const auto& panel = sheet.panels[index];
+    const auto& box = layout.panels[index];
+    const Box title{box.x, box.y - 9 * line / 8, std::max(box.width, sheet.panels.size() == 1 ? layout.footer.width : 8 * line), line};
+    const bool assumed = panel.standing == Standing::assumed;
+    pen.write(cat(panel.title, assumed ? ", assumed" : "", sheet.panels.back().own_bar ? unit_of(panel, max_degree) : ""), title, assumed ? caution : ink);
+    if (panel.standing == Standing::not_measured) {
+      pen.fill(box, 0xFF34363C);
+      pen.write("not measured", {box.x, box.y + (box.height - line) / 2, title.width, line}, caution, PANGO_ALIGN_CENTER);
+    } else if (panel.own_bar && !panel.color) {
+      draw_bar(pen, panel, box, ranges[index], line);
+    }
+  }
+  const auto& footer = layout.footer;
+  const int key = pen.write("no data", {footer.x, footer.y, footer.width, line}, ink, PANGO_ALIGN_RIGHT) + line;
+  pen.fill({footer.x + footer.width - key, footer.y + line / 8, 2 * line / 3, 2 * line / 3}, unknown_color);
+  pen.write(sheet.caption, {footer.x, footer.y, footer.width - key, line}, ink);
+  pen.write(join(notes, " · "), {footer.x, footer.y + line, footer.width, footer.height - line}, caution);
+}
+
+}  // namespace spi

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "view/layout.hpp"
+
+namespace spi {
+
+struct Range {
+  float low;
+  float high;
+
+  bool operator==(const Range&) const = default;
+};
+
+/// AoLP is at full brightness from this share of the DoLP scale.
+inline constexpr float full_strength_share = 0.25F;
+
+/// All of a picture that is not the scene: titles, colour bars and notes. It is drawn only when these change.
+class Legend {
+ public:
+  Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges, const std::vector<std::string>& notes, double max_degree);
+
+  const Color* row(int y) const { return pixels_.data() + std::ptrdiff_t{y} * width_; }
+
+ private:
+  int width_;
+  std::vector<Color> pixels_;
+};
+
+}  // namespace spi

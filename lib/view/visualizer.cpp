@@ -1,0 +1,165 @@
+#include "view/visualizer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "base/rows.hpp"
+#include "base/statistics.hpp"
+#include "cube/empty_bands.hpp"
+#include "view/pixels.hpp"
+
+namespace spi {
+namespace {
+
+float round_up(float value) {
+  const double decade = std::pow(10.0, std::floor(std::log10(value)));
+  for (const double step : {1.0, 1.2, 1.6, 2.0, 2.4, 3.0, 4.0, 5.0, 6.0, 8.0}) {
+    if (step * decade >= value * 0.99999) return static_cast<float>(step * decade);
+  }
+  return static_cast<float>(10 * decade);
+}
+
+/// Spreads the weight of bands without data over the others.
+Vector without_empty(Vector weights, const std::vector<bool>& empty) {
+  const Vector all = weights;
+  for (Index band = 0; band < weights.size(); ++band) weights[band] *= empty[band] ? 0 : 1;
+  return std::abs(weights.sum()) > 1e-3 ? Vector(weights / weights.sum()) : all;
+}
+
+}  // namespace
+
+float HeldScale::update(const float* values, std::ptrdiff_t count) {
+  std::vector<float> sample;
+  for (std::ptrdiff_t index = 0; index < count; index += (count / 2003) | 1) sample.push_back(std::abs(values[index]));
+  const float bright = std::min(quantile(sample, 0.995), 1e37F);
+  constexpr float useless = 12;
+  if (bright > 1e-36F && (bright > useless * scale_ || bright < scale_ / (8 * useless))) scale_ = round_up(bright);
+  return scale_ > 0 ? scale_ : 1;
+}
+
+Format Visualizer::configure(const Format& cube, const ViewOptions& options, Pixels pixels) {
+  if (cube.media != cube_.media || cube.quantity != cube_.quantity) intensity_ = white_ = {};
+  cube_ = cube;
+  options_ = options;
+  legend_.reset();
+  sheet_.emplace(cube, options);
+  layout_.emplace(*sheet_, cube.width, cube.height, options.legend, pixels == Pixels::i420);
+  Format picture;
+  picture.width = layout_->width;
+  picture.height = layout_->height;
+  picture.rate = cube.rate;
+  picture.pixels = pixels;
+  return picture;
+}
+
+void Visualizer::blend(CubeView cube) {
+  const int bin = layout_->bin;
+  const auto empty = empty_bands(cube.slice(0, cube_.bands));
+  const auto& blends = sheet_->blends;
+  blended_.reshape(static_cast<int>(blends.size()), cube.height / bin, cube.width / bin);
+  planes_.clear();
+  struct Term {
+    int plane;
+    int blend;
+    float weight;
+  };
+  std::vector<Term> terms;
+  std::vector<int> computed;
+  for (int index = 0; index < blended_.count; ++index) {
+    const Vector weights = without_empty(blends[index].weights, empty);
+    Index only = 0;
+    const bool as_it_is = bin == 1 && weights.maxCoeff(&only) == 1 && (weights.array() != 0).count() == 1;
+    planes_.push_back(as_it_is ? cube.plane(blends[index].first_plane + static_cast<int>(only)) : blended_.plane(index));
+    if (as_it_is) continue;
+    computed.push_back(index);
+    for (int band = 0; band < weights.size(); ++band) {
+      if (weights[band] != 0) terms.push_back({blends[index].first_plane + band, index, static_cast<float>(weights[band])});
+    }
+  }
+  if (terms.empty()) return;
+  // In the order of the planes, so that each is read from memory once, in long runs.
+  std::ranges::stable_sort(terms, {}, &Term::plane);
+  parallel_for(blended_.height, pieces(4096, bin * cube.width), [&](int begin, int end) {
+    const int length = (end - begin) * bin * cube.width;
+    const Cube sums(blended_.count, 1, padded(length));
+    std::fill_n(sums.data, sums.size(), 0);
+    for (const auto& term : terms) combine_rows(sums.plane(term.blend), 1, cube.row(term.plane, begin * bin), term.weight, sums.plane(term.blend), length);
+    for (const int index : computed) {
+      for (int y = begin; y < end; ++y) {
+        const Rows<float> rows{sums.plane(index) + std::ptrdiff_t{y - begin} * bin * cube.width, cube.width};
+        for (int row = 1; row < bin; ++row) combine_rows(rows[0], 1, rows[row], 1, rows[0], cube.width);
+        bin_row(rows[0], bin, 1.0F / static_cast<float>(bin * bin), blended_.row(index, y), blended_.width);
+      }
+    }
+  });
+}
+
+std::vector<Range> Visualizer::ranges() {
+  const auto stated = static_cast<float>(options_.max_intensity);
+  const auto degree = static_cast<float>(options_.max_degree);
+  // A Stokes cube's first blend is S0. A contact sheet's scale must suit all its bands.
+  const bool contacts = cube_.media == Media::spectral && sheet_->panels.size() > 1;
+  const float* brightest = !contacts ? planes_[0] : *std::ranges::max_element(planes_, {}, [&](const float* plane) { return HeldScale().update(plane, blended_.area()); });
+  const float intensity = stated > 0 ? stated : intensity_.update(brightest, blended_.area());
+  const float polarized = cube_.media == Media::stokes ? intensity * degree : intensity;
+  const Range by_measure[] = {{0, intensity}, {-polarized, polarized}, {0, degree}, {-degree, degree}, {0, 180}, {-45, 45}};
+  std::vector<Range> ranges;
+  for (const auto& panel : sheet_->panels) {
+    ranges.push_back(by_measure[static_cast<int>(panel.measure)]);
+    if (panel.color && stated == 0) ranges.back().high = white_.update(planes_[panel.first_blend + 1], blended_.area());
+  }
+  return ranges;
+}
+
+void Visualizer::draw_panel_row(std::size_t index, int y, Range range, float* scratch, Color* out) const {
+  const auto& panel = sheet_->panels[index];
+  const int width = blended_.width;
+  std::array<const float*, 4> in{};
+  for (int plane = 0; plane < (panel.color ? 3 : cube_.components); ++plane) in[plane] = planes_[panel.first_blend + plane] + std::ptrdiff_t{y} * width;
+  if (panel.standing == Standing::not_measured) {
+    std::fill_n(out, width, unknown_color);
+  } else if (panel.color) {
+    encode_colors({in[0], in[1], in[2]}, range.high, out, width);
+  } else {
+    float* strength = panel.formula.quantity == Quantity::aolp ? scratch + padded(width) : nullptr;
+    evaluate(panel.formula, in, scratch, width);
+    if (strength) evaluate(Formula::of(Quantity::dolp), in, strength, width);
+    map_colors(scratch, range.low, range.high, color_map(panel.measure), strength, full_strength_share * static_cast<float>(options_.max_degree), out, width);
+  }
+  for (int x = width - 1; x >= 0 && layout_->zoom_x > 1; --x) std::fill_n(out + std::ptrdiff_t{x} * layout_->zoom_x, layout_->zoom_x, Color{out[x]});
+}
+
+void Visualizer::draw(const Frame& cube, Frame& picture) {
+  blend(cube.cube());
+  const auto& layout = *layout_;
+  const auto scales = ranges();
+  if (options_.legend && (!legend_ || scales != legend_ranges_)) {
+    legend_.emplace(*sheet_, layout, scales, cube_.notes, options_.max_degree);
+    legend_ranges_ = scales;
+  }
+  const auto draw_row = [&](int y, float* scratch, Color* out) {
+    int done = 0;
+    const auto surround = [&](int until) { legend_ ? std::copy(legend_->row(y) + done, legend_->row(y) + until, out + done) : std::fill_n(out + done, until - done, 0xFF000000); };
+    for (std::size_t index = 0; index < layout.panels.size(); ++index) {
+      const auto& box = layout.panels[index];
+      if (y < box.y || y >= box.y + box.height || (legend_ && sheet_->panels[index].standing == Standing::not_measured)) continue;
+      surround(box.x);
+      draw_panel_row(index, (y - box.y) / layout.zoom_y, scales[index], scratch, out + box.x);
+      done = box.x + box.width;
+    }
+    surround(layout.width);
+  };
+  parallel_for(layout.height, 64, [&](int begin, int end) {
+    const Floats scratch(2L * padded(blended_.width));
+    std::vector<Color> upper(layout.width);
+    std::vector<Color> lower(layout.width);
+    for (int y = begin; y < end; y += 2) {
+      draw_row(y, scratch.data(), upper.data());
+      if (y + 1 < end) draw_row(y + 1, scratch.data(), lower.data());
+      pack_rows(upper.data(), lower.data(), y, picture);
+    }
+  });
+}
+
+}  // namespace spi

@@ -1,0 +1,67 @@
+project(
+  'gst-spi',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-DSPI_VERSION="@0@"'.format(meson.project_version()),
+  # Our own loops are threaded already.
+  '-DEIGEN_DONT_PARALLELIZE',
+  '-fno-math-errno',
+  language: 'cpp',
+)
+
+if host_machine.cpu_family() == 'x86_64'
+  # The oldest set that our vector kernels can be compiled for. Wider ones are chosen at run time.
+  add_project_arguments('-mssse3', language: 'cpp')
+endif
+
+threads = [dependency('threads'), dependency('openmp')]
+glib = dependency('glib-2.0', include_type: 'system')
+eigen = dependency('eigen3', include_type: 'system')
+pango = dependency('pangocairo', include_type: 'system')
+tiff = dependency('libtiff-4', version: '>=4.5', include_type: 'system')
+gstreamer = []
+foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
+  gstreamer += dependency(name, version: '>=1.22', include_type: 'system')
+endforeach
+foreach header : ['toml++/toml.h', 'nlohmann/json.hpp', 'CLI/CLI.hpp']
+  cpp.has_header(header, required: true)
+endforeach
+
+highway = declare_dependency(
+  dependencies: dependency('libhwy', include_type: 'system'),
+  compile_args: ['-include', meson.project_source_root() / 'lib/base/simd_targets.hpp'],
+)
+
+# Neither has a usable pkg-config or CMake file on both stacks.
+prefix = get_option('prefix_of_dependencies')
+opencv_libraries = []
+foreach name : ['opencv_imgcodecs', 'opencv_imgproc', 'opencv_core']
+  opencv_libraries += cpp.find_library(name, dirs: prefix / 'lib')
+endforeach
+opencv = declare_dependency(dependencies: opencv_libraries, compile_args: ['-isystem', prefix / 'include/opencv4'])
+
+torch_libraries = []
+foreach name : ['torch_cpu', 'c10']
+  torch_libraries += cpp.find_library(name, dirs: prefix / 'lib', required: get_option('torch'), disabler: true)
+endforeach
+torch_args = ['-isystem', prefix / 'include/torch/csrc/api/include']
+if prefix != '/usr'
+  torch_args += ['-isystem', prefix / 'include']
+endif
+# It registers the GPU's kernels when loaded, and no symbol of it is used.
+cuda_args = []
+if cpp.find_library('torch_cuda', dirs: prefix / 'lib', required: false).found()
+  cuda_args = ['-L' + prefix / 'lib', '-Wl,--push-state,--no-as-needed,-ltorch_cuda,--pop-state']
+endif
+torch = declare_dependency(dependencies: torch_libraries, compile_args: torch_args, link_args: cuda_args)
+
+subdir('data')
+subdir('lib')
+subdir('plugins')

@@ -1,0 +1,137 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <variant>
+
+#include "base/job.hpp"
+#include "common/property.hpp"
+#include "cube/frame.hpp"
+#include "io/playlist.hpp"
+
+// An element is a plain class. It is made when its stream starts and destroyed when it stops, and is called from one
+// thread at a time. It reports a failure by throwing.
+namespace spi::gst {
+
+using Fields = std::map<std::string, std::variant<bool, std::int64_t, double, std::string, std::vector<double>>>;
+using Field = Fields::value_type;
+
+/// What an element may ask of the pipeline.
+class Context {
+ public:
+  virtual ~Context() = default;
+
+  /// Stops on a flush or a shutdown. Its progress goes to the bus.
+  virtual Job job() = 0;
+
+  /// Posts a warning, unless this stream has had the same one.
+  virtual void warn(const std::string& text) = 0;
+
+  /// Posts a message named after the element.
+  virtual void post(const Fields& fields) = 0;
+
+  virtual bool behind_live_source() = 0;
+
+  /// In nanoseconds; nothing until the pipeline has a clock.
+  virtual std::optional<std::int64_t> running_time() = 0;
+
+  /// The one of `offered` that downstream takes most readily.
+  virtual Pixels choose(std::span<const Pixels> offered) = 0;
+};
+
+class Element {
+ public:
+  virtual ~Element() = default;
+  virtual void adopt(const std::any& settings) = 0;
+  void attach(Context& context) { context_ = &context; }
+
+ protected:
+  Context& context() const { return *context_; }
+
+ private:
+  Context* context_ = nullptr;
+};
+
+class Filter : public Element {
+ public:
+  /// Returns the output's format. Called before the first frame, and when the input's format or a property changes.
+  virtual Format configure(const Format& input) = 0;
+
+  /// Fills `output`, and may amend its stamp, notes and instrument. False yields no frame.
+  virtual bool process(const Frame& input, Frame& output) = 0;
+
+  /// After a flush, which leaves no frame in hand.
+  virtual void reset() {}
+
+  /// At the end of the stream.
+  virtual void finish() {}
+};
+
+class Source : public Element {
+ public:
+  virtual std::unique_ptr<FrameSource> open() = 0;
+};
+
+class Sink : public Element {
+ public:
+  /// Called before the stream starts, so that a wrong name costs no computed frame, and when a property changes.
+  virtual void prepare() = 0;
+  virtual void consume(const Frame& input) = 0;
+};
+
+/// Gives an element its own copy of the settings, which changes only between frames.
+template <class Base, class OwnSettings>
+class With : public Base {
+ public:
+  using Settings = OwnSettings;
+  void adopt(const std::any& latest) final { settings = std::any_cast<const Settings&>(latest); }
+
+ protected:
+  Settings settings;
+};
+
+/// What a pad carries.
+struct Port {
+  std::vector<Media> media = {};
+  std::vector<Pixels> pixels = {};
+};
+
+inline const Port sensor_frames{{Media::video}, {Pixels::gray16_le, Pixels::gray16_be, Pixels::gray8}};
+inline const Port spectral_cubes{{Media::spectral}};
+inline const Port stokes_cubes{{Media::stokes}};
+inline const Port any_cubes{{Media::stokes, Media::spectral}};
+
+struct About {
+  const char* name;
+  const char* title;  // without its spaces, the GType's name after "GstSpi"
+  const char* description;
+  Port input = {};
+  Port output = {};
+};
+
+struct Blueprint {
+  About about;
+  std::any defaults;
+  std::vector<Property> properties;
+  std::unique_ptr<Element> (*make)();
+};
+
+/// Makes a filter, a source or a sink, according to the ports that the blueprint has.
+bool register_element(GstPlugin* plugin, Blueprint blueprint);
+
+/// The elements of the plugin that is being linked.
+[[gnu::visibility("hidden")]] std::vector<Blueprint (*)()>& plugin_elements();
+
+/// One of these, at namespace scope, adds an element to its plugin.
+template <class Class>
+struct Registration {
+  Registration() {
+    plugin_elements().push_back([] {
+      return Blueprint{Class::about(), typename Class::Settings(), Class::properties().list,
+                       []() -> std::unique_ptr<Element> { return std::make_unique<Class>(); }};
+    });
+  }
+};
+
+}  // namespace spi::gst

@@ -1,0 +1,38 @@
+// spisrc num-buffers=3 ! remap ! stokesdemod ! cubesink location=scene-%05d.hdr
+#include "common/element.hpp"
+#include "common/shared_settings.hpp"
+#include "io/cube_recorder.hpp"
+
+namespace spi::gst {
+namespace {
+
+struct CubeSinkSettings {
+  std::string location;
+  bool overwrite = false;
+};
+
+class CubeSink : public With<Sink, CubeSinkSettings> {
+ public:
+  static About about() { return {"cubesink", "Cube sink", "Writes cubes as ENVI, TIFF or NumPy files that cubesrc restores whole", any_cubes}; }
+
+  static Properties<Settings> properties() {
+    return Properties<Settings>()
+        .add("location", &Settings::location, "A name ending in .hdr, .tif or .npy; %05d stands for the frame's number")
+        .add("overwrite", &Settings::overwrite, overwrite_blurb);
+  }
+
+  void prepare() override {
+    if (settings.location.empty()) throw Error(Fault::settings, "cubesink has no file to write. Set location=.");
+    recorder_.emplace(settings.location, settings.overwrite);
+  }
+
+  void consume(const Frame& input) override { recorder_->write(input); }
+
+ private:
+  std::optional<CubeRecorder> recorder_;
+};
+
+const Registration<CubeSink> registration;
+
+}  // namespace
+}  // namespace spi::gst

@@ -1,0 +1,35 @@
+// cubesrc location=vendor.hdr ! stokesdemod instrument=rig.toml ! cubesink location=stokes.hdr
+#include "common/reconstruction.hpp"
+#include "demod/rivals.hpp"
+
+namespace spi::gst {
+namespace {
+
+enum class Method { live, fourier, twist_tv, twist_sp };
+
+struct DemodulatorSettings : ReconstructionSettings {
+  Method method = Method::live;
+};
+
+class Demodulator : public Reconstruction<DemodulatorSettings> {
+ public:
+  static About about() { return {"stokesdemod", "Stokes demodulator", "Turns a channeled spectral cube into a Stokes cube, live", spectral_cubes, stokes_cubes}; }
+
+  static Properties<Settings> properties() {
+    return shared_properties().add("method", &Settings::method, "How to reconstruct; the others are there to be compared with the first",
+                                   {{"live", "Denoised principal components and a learned Wiener filter"},
+                                    {"fourier", "Classical channel extraction"},
+                                    {"twist-tv", "TwIST with total variation"},
+                                    {"twist-sp", "TwIST with the Legendre and DCT sparsity prior"}});
+  }
+
+ private:
+  void solve(const Problem& problem, CubeSpan stokes, Fields& /*fields*/) override {
+    std::array{solve_live, solve_fourier, solve_twist_tv, solve_twist_sparse}[static_cast<int>(settings.method)](problem, stokes);
+  }
+};
+
+const Registration<Demodulator> registration;
+
+}  // namespace
+}  // namespace spi::gst
