@@ -26,6 +26,7 @@ glib = dependency('glib-2.0', include_type: 'system')
 eigen = dependency('eigen3', include_type: 'system')
 pango = dependency('pangocairo', include_type: 'system')
 tiff = dependency('libtiff-4', version: '>=4.5', include_type: 'system')
+aravis = dependency('aravis-0.8', version: '>=0.8.26', required: get_option('aravis'), include_type: 'system')
 gstreamer = []
 foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
   gstreamer += dependency(name, version: '>=1.22', include_type: 'system')

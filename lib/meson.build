@@ -23,6 +23,8 @@ sources = files(
   'demod/spectral_prior.cpp',
   'demod/subspace.cpp',
   'demod/twist.cpp',
+  'descatter/descatterer.cpp',
+  'descatter/veil.cpp',
   'instrument/instrument.cpp',
   'instrument/tables.cpp',
   'io/cube_file.cpp',
@@ -40,18 +42,26 @@ sources = files(
   'io/wavelengths.cpp',
   'lenslet/camera.cpp',
   'lenslet/remapper.cpp',
+  'mosaic/carrier_filter.cpp',
+  'mosaic/color_detection.cpp',
+  'mosaic/demosaic.cpp',
+  'mosaic/filter_design.cpp',
   'mosaic/pattern.cpp',
+  'mosaic/rotation_fit.cpp',
   'optics/material.cpp',
   'optics/measured_rows.cpp',
   'optics/modulator.cpp',
   'optics/unseen.cpp',
   'score/similarity.cpp',
   'sensor/counts.cpp',
+  'sensor/dump.cpp',
+  'sensor/pixel_format.cpp',
   'sim/chart.cpp',
   'sim/readout.cpp',
   'sim/simulation.cpp',
   'sim/simulator.cpp',
   'view/color.cpp',
+  'view/label.cpp',
   'view/layout.cpp',
   'view/legend.cpp',
   'view/panel.cpp',
@@ -71,6 +81,15 @@ spi = declare_dependency(
   link_with: static_library('spi', sources, dependencies: needs, gnu_symbol_visibility: 'inlineshidden'),
   include_directories: '.',
   dependencies: needs,
+)
+
+camera_sources = ['camera/without_aravis.cpp']
+if aravis.found()
+  camera_sources = ['camera/discovery.cpp', 'camera/setup.cpp', 'camera/stream.cpp']
+endif
+camera = declare_dependency(
+  link_with: static_library('spi-camera', camera_sources, dependencies: [spi, aravis]),
+  dependencies: [spi, aravis],
 )
 
 dipsp_needs = [spi, torch]

@@ -19,10 +19,10 @@ glue = declare_dependency(link_with: glue_library, include_directories: '.', dep
 
 # Name: description, elements, and what else it links.
 plugin_table = {
-  'spisrc': ['Sensor frames from simulators, files and cameras', ['spisrc'], []],
-  'remap': ['Sensor frames into cubes', ['remap'], []],
+  'spisrc': ['Sensor frames from simulators, files and cameras', ['spisrc'], camera],
+  'remap': ['Sensor frames into cubes', ['remap', 'polardemosaic', 'stokesfit'], []],
   'stokesdemod': ['Live Stokes reconstruction', ['stokesdemod'], []],
-  'stokesviz': ['Pictures and numbers from Stokes cubes', ['stokesviz', 'stokesmap'], []],
+  'stokesviz': ['Pictures and numbers from Stokes cubes', ['stokesviz', 'stokesmap', 'descatter'], []],
   'cubeio': ['Cubes in files', ['cubesrc', 'cubesink'], []],
 }
 if not is_disabler(dipsp)

@@ -90,6 +90,15 @@ void validate(const Format& format, std::string_view subject) {
   }
 }
 
+Format picture_from(const Format& cube, Pixels pixels) {
+  Format picture;
+  picture.width = cube.width;
+  picture.height = cube.height;
+  picture.rate = cube.rate;
+  picture.pixels = pixels;
+  return picture;
+}
+
 Format cube_from(const Format& frames, Media media, int components, int bands) {
   Format cube;
   cube.media = media;

@@ -102,6 +102,9 @@ void check_size(double width, double height, double planes, std::string_view sub
 /// Refuses a format that is past the limits or contradicts itself.
 void validate(const Format& format, std::string_view subject);
 
+/// Pictures of the same size and rate as the cube. They carry nothing else, since a change would restart an encoder.
+Format picture_from(const Format& cube, Pixels pixels);
+
 /// A cube of the same size, rate and history as the frames that it is made from.
 Format cube_from(const Format& frames, Media media, int components, int bands);
 

@@ -30,6 +30,21 @@ HWY_INLINE void for_counts(const Frame& frame, int begin, int end, const Visit& 
   });
 }
 
+bool scale_row(const Frame& frame, int y, const CountScale& scale, float* out) {
+  const Vec gain = all(scale.gain);
+  const Vec black = all(scale.black);
+  const std::uint8_t* row = frame.row(y);
+  auto highest = hn::Zero(i32);
+  with_counts(frame.format.pixels, [&](auto source) HWY_ATTR {
+    for_vectors(frame.format.width * layout_of(frame.format.pixels).samples, [&](int x, int count) HWY_ATTR {
+      const Vec counts = source.load(row, x, count);
+      highest = hn::Max(highest, hn::BitCast(i32, counts));
+      store((counts - black) * gain, out + x, count);
+    });
+  });
+  return hn::GetLane(hn::BitCast(f32, hn::MaxOfLanes(i32, highest))) >= scale.saturation;
+}
+
 float highest_count(const Frame& frame, int begin, int end) {
   auto highest = hn::Zero(i32);  // floats of one sign order as integers do, and an integer maximum is quicker
   for_counts(frame, begin, end, [&](Vec counts) HWY_ATTR { highest = hn::Max(highest, hn::BitCast(i32, counts)); });
@@ -51,6 +66,7 @@ HWY_AFTER_NAMESPACE();
 namespace spi {
 namespace {
 
+HWY_EXPORT(scale_row);
 HWY_EXPORT(highest_count);
 HWY_EXPORT(plateau_excess);
 
@@ -81,6 +97,8 @@ bool has_plateau(const Frame& frame, Ceiling ceiling, bool at_top) {
 }
 
 }  // namespace
+
+bool read_counts(const Frame& frame, int y, const CountScale& scale, float* out) { return HWY_DYNAMIC_DISPATCH(scale_row)(frame, y, scale, out); }
 
 Levels first_stated(std::initializer_list<Levels> sources) {
   Levels levels;

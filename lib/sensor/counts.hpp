@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <initializer_list>
 
 #include "cube/frame.hpp"
@@ -11,7 +12,13 @@ struct CountScale {
   float black;
   float gain;
   float saturation;  // this count and higher ones are clipped
+
+  /// Scaled values from here up are clipped. It lies between two counts, so rounding cannot move one across it.
+  float clipped_from() const { return (std::ceil(saturation) - 0.5F - black) * gain; }
 };
+
+/// Writes a row's samples, scaled, in the order that they lie in. True if any is clipped.
+bool read_counts(const Frame& frame, int y, const CountScale& scale, float* out);
 
 /// Each level from the first of `sources` that states it.
 Levels first_stated(std::initializer_list<Levels> sources);

@@ -45,11 +45,9 @@ Format Visualizer::configure(const Format& cube, const ViewOptions& options, Pix
   legend_.reset();
   sheet_.emplace(cube, options);
   layout_.emplace(*sheet_, cube.width, cube.height, options.legend, pixels == Pixels::i420);
-  Format picture;
+  auto picture = picture_from(cube, pixels);
   picture.width = layout_->width;
   picture.height = layout_->height;
-  picture.rate = cube.rate;
-  picture.pixels = pixels;
   return picture;
 }
 

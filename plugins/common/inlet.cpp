@@ -34,6 +34,7 @@ bool decoded_from_lossy(GstPad* sink_pad) {
 const char* missing_step(std::string_view got, Media wanted) {
   if (got == "image/jpeg") return "JPEG is lossy and gives false polarization: use the camera's raw frames.";
   if (got.starts_with("image/")) return "Put a decoder such as pngdec before it, or read the file with spisrc location=.";
+  if (got == "video/x-bayer") return "Open the camera with spisrc camera-name=, which keeps a color mosaic's pattern right.";
   if (got == media_type(Media::video)) {
     return wanted == Media::spectral ? "Put remap before it, to turn sensor frames into a spectral cube."
                                      : "Put polardemosaic before it for a polarization camera, or \"remap ! stokesdemod\" for a lenslet camera.";
@@ -46,7 +47,7 @@ const char* missing_step(std::string_view got, Media wanted) {
 
 void answer_caps(GstPad* pad, GstQuery* query, bool lenient) {
   Ref<GstCaps> caps(gst_pad_get_pad_template_caps(pad));
-  if (lenient) caps.reset(gst_caps_merge(caps.release(), gst_caps_from_string("video/x-raw; video/x-spectral; video/x-stokes; image/jpeg; image/png")));
+  if (lenient) caps.reset(gst_caps_merge(caps.release(), gst_caps_from_string("video/x-raw; video/x-spectral; video/x-stokes; video/x-bayer; image/jpeg; image/png")));
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
   if (filter) caps.reset(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));

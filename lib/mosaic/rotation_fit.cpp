@@ -1,0 +1,71 @@
+#include "mosaic/rotation_fit.hpp"
+
+#include <algorithm>
+
+#include "base/linear_algebra.hpp"
+#include "base/parallel.hpp"
+#include "base/rows.hpp"
+#include "base/text.hpp"
+#include "mosaic/format.hpp"
+#include "optics/unseen.hpp"
+
+namespace spi {
+
+RotationFit::RotationFit(const std::vector<double>& angles_deg, const RotatingOptics& optics) {
+  Matrix rows(angles_deg.size(), 4);
+  for (Index frame = 0; frame < rows.rows(); ++frame) {
+    const double angle = angles_deg[frame];
+    rows.row(frame) = optics.rotating == Rotating::polarizer ? Polarizer{angle}.row() : Polarizer{optics.analyzer_deg}.row() * Retarder{angle, nullptr, 0, 0, optics.retardance_waves}.mueller(0);
+  }
+  // Optics that are blind to S3 give three components. A made-up reading of S3 alone keeps it out of the rank.
+  const bool linear = rows.col(3).norm() < 1e-6;
+  const Matrix normal = rows.transpose() * rows;
+  Matrix completed(rows.rows() + 1, 4);
+  completed << rows, Eigen::RowVector4d(0, 0, 0, linear ? 0.5 : 0);
+  unseen_ = unseen_directions(completed);
+  const bool two_views = linear && unseen_.size() == 1 && std::abs(unseen_[0][0]) < unseen_share;
+  if (!unseen_.empty() && !two_views) {
+    throw Error(Fault::settings, "angles=", join(angles_deg, ","), " cannot separate the Stokes components: they do not see ", describe(unseen_.back()), ". ",
+                optics.rotating == Rotating::polarizer ? "A polarizer needs three different angles, such as 0,60,120, or two at right angles." : "A wave plate needs four or more, such as 0,22.5,45,67.5,90,112.5,135,157.5.");
+  }
+  const auto [values, vectors] = eigen_decomposition(normal);
+  const auto rank = (linear ? 3 : 4) - std::ssize(unseen_);
+  const Matrix inverse = vectors.leftCols(rank) * values.head(rank).cwiseInverse().asDiagonal() * vectors.leftCols(rank).transpose();
+  weights_ = (inverse * rows.transpose()).topRows(linear ? 3 : 4).cast<float>();
+  for (int component = 1; two_views && component < 3; ++component) {
+    if (std::abs(unseen_[0][component]) > 0.9999) weights_.row(component).setConstant(not_a_number);
+  }
+}
+
+Format RotationFit::output_for(const Format& frames) const {
+  auto cube = polarization_format(frames, static_cast<int>(weights_.rows()), layout_of(frames.pixels).samples > 1);
+  cube.unseen = unseen_;
+  if (!unseen_.empty() && weights_.allFinite()) cube.set_note("assumed polarized along the two views");
+  cube.rate = frames.rate.frames % count() == 0 ? Rate{frames.rate.frames / count(), frames.rate.seconds} : Rate{frames.rate.frames, frames.rate.seconds * count()};
+  return cube;
+}
+
+void RotationFit::add(int position, const Frame& frame, const CountScale& scale, CubeSpan stokes) {
+  sums_.reshape(stokes.count, stokes.height, stokes.width);
+  const auto& layout = layout_of(frame.format.pixels);
+  const int bands = stokes.count / static_cast<int>(weights_.rows());
+  const int width = stokes.width;
+  const CubeSpan out = position + 1 == count() ? stokes : sums_;
+  parallel_for(stokes.height, 32, [&](int begin, int end) {
+    Eigen::ArrayXf samples(width * layout.samples);
+    Eigen::ArrayXf values(width);
+    for (int y = begin; y < end; ++y) {
+      const bool clipped = read_counts(frame, y, scale, samples.data());
+      for (int band = 0; band < bands; ++band) {
+        values = samples(Eigen::seqN(layout.rgb[band], width, layout.samples));
+        for (int component = 0; component < weights_.rows(); ++component) {
+          if (component == 1 && clipped) values = (values >= scale.clipped_from()).select(not_a_number, values);
+          const int plane = component * bands + band;
+          combine_rows(values.data(), weights_(component, position), position == 0 ? values.data() : sums_.row(plane, y), position == 0 ? 0 : 1, out.row(plane, y), width);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace spi
