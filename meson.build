@@ -66,3 +66,10 @@ torch = declare_dependency(dependencies: torch_libraries, compile_args: torch_ar
 subdir('data')
 subdir('lib')
 subdir('plugins')
+subdir('tools')
+
+gstreamer_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
+if gstreamer_check.found()
+  subdir('bench')
+  subdir('tests')
+endif

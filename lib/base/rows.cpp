@@ -12,7 +12,9 @@ HWY_BEFORE_NAMESPACE();
 namespace spi::HWY_NAMESPACE {
 
 void combine(const float* first, float a, const float* second, float b, float* out, int length) {
-  for_vectors(length, [&](int x, int count) HWY_ATTR { store(hn::MulAdd(load(first + x, count), all(a), load(second + x, count) * all(b)), out + x, count); });
+  for_vectors(length, [&](int x, int count) HWY_ATTR {
+    store(hn::MulAdd(load(first + x, count), all(a), load(second + x, count) * all(b)), out + x, count);
+  });
 }
 
 /// The sums of `bin` neighbours, a power of two, from `bin` vectors.
@@ -47,11 +49,13 @@ int clear(Rows<float> rows, int row_count, int length, float limit, float* valid
   int invalid = 0;
   for_vectors(length, [&](int x, int count) HWY_ATTR {
     auto sound = hn::Le(hn::Abs(load(rows[0] + x, count)), all(limit));
-    for (int row = 1; row < row_count; ++row) sound = hn::And(sound, hn::Le(hn::Abs(load(rows[row] + x, count)), all(limit)));
+    for (int row = 1; row < row_count; ++row)
+      sound = hn::And(sound, hn::Le(hn::Abs(load(rows[row] + x, count)), all(limit)));
     store(hn::IfThenElseZero(sound, all(1)), valid + x, count);
     if (hn::AllTrue(f32, sound)) return;
     invalid += lanes - static_cast<int>(hn::CountTrue(f32, sound));
-    for (int row = 0; row < row_count; ++row) store(hn::IfThenElseZero(sound, load(rows[row] + x, count)), rows[row] + x, count);
+    for (int row = 0; row < row_count; ++row)
+      store(hn::IfThenElseZero(sound, load(rows[row] + x, count)), rows[row] + x, count);
   });
   return length - invalid;
 }
@@ -66,11 +70,17 @@ HWY_EXPORT(combine);
 HWY_EXPORT(sum_neighbours);
 HWY_EXPORT(clear);
 
-void combine_rows(const float* first, float a, const float* second, float b, float* out, int length) { HWY_DYNAMIC_DISPATCH(combine)(first, a, second, b, out, length); }
+void combine_rows(const float* first, float a, const float* second, float b, float* out, int length) {
+  HWY_DYNAMIC_DISPATCH(combine)(first, a, second, b, out, length);
+}
 
-void bin_row(const float* in, int bin, float gain, float* out, int length) { HWY_DYNAMIC_DISPATCH(sum_neighbours)(in, bin, gain, out, length); }
+void bin_row(const float* in, int bin, float gain, float* out, int length) {
+  HWY_DYNAMIC_DISPATCH(sum_neighbours)(in, bin, gain, out, length);
+}
 
-int clear_invalid(Rows<float> rows, int count, int length, float limit, float* valid) { return HWY_DYNAMIC_DISPATCH(clear)(rows, count, length, limit, valid); }
+int clear_invalid(Rows<float> rows, int count, int length, float limit, float* valid) {
+  return HWY_DYNAMIC_DISPATCH(clear)(rows, count, length, limit, valid);
+}
 
 }  // namespace spi
 #endif

@@ -26,7 +26,8 @@ class OrThrow {
     if (!error_) return;
     const std::string cause = error_->message;
     g_error_free(error_);
-    if (std::uncaught_exceptions() == 0) throw Error(Fault::settings, "The camera failed at ", doing_, ": ", cause, ".");
+    if (std::uncaught_exceptions() == 0)
+      throw Error(Fault::settings, "The camera failed at ", doing_, ": ", cause, ".");
   }
 
   operator GError**() { return &error_; }  // NOLINT(google-explicit-constructor)

@@ -41,6 +41,7 @@ inline std::string default_interfaces() {
 }
 
 /// Opens a GenICam camera, looking only on the interfaces named. `rate` is set on it unless it is 0.
-std::unique_ptr<FrameSource> open_camera(const CameraOptions& options, Rate rate, const Instrument& instrument, CameraHooks hooks);
+std::unique_ptr<FrameSource> open_camera(const CameraOptions& options, Rate rate, const Instrument& instrument,
+                                         CameraHooks hooks);
 
 }  // namespace spi

@@ -25,11 +25,14 @@ class FrameCounter {
     // GigE Vision 1 counts in 16 bits and skips 0. Any other step back is a restart.
     constexpr std::uint64_t wrap = 65535;
     const bool wrapped = id < last_->id && last_->id <= wrap && last_->id - id > wrap / 2;
-    auto step = static_cast<std::int64_t>(id > last_->id ? id - last_->id : wrapped ? std::max<std::uint64_t>(id + wrap - last_->id, 1) : 1);
+    auto step = static_cast<std::int64_t>(id > last_->id ? id - last_->id
+                                          : wrapped      ? std::max<std::uint64_t>(id + wrap - last_->id, 1)
+                                                         : 1);
     if (step > 1) overruns_seen_ = overruns;
     // Some cameras number only the frames that they deliver. Then the clock shows where the overruns fell.
     if (overruns > overruns_seen_ && period_ > 0) {
-      const auto missed = std::clamp<std::int64_t>((time - last_->time + period_ / 2) / period_ - 1, 0, static_cast<std::int64_t>(overruns - overruns_seen_));
+      const auto missed = std::clamp<std::int64_t>((time - last_->time + period_ / 2) / period_ - 1, 0,
+                                                   static_cast<std::int64_t>(overruns - overruns_seen_));
       overruns_seen_ += missed;
       step += missed;
     }

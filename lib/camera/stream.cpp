@@ -10,10 +10,14 @@ namespace {
 class CameraStream : public FrameSource {
  public:
   CameraStream(Camera camera, CameraSetup setup, CameraHooks hooks)
-      : camera_(std::move(camera)), setup_(std::move(setup)), hooks_(std::move(hooks)), counter_(setup_.format.rate.time_of(1)) {
+      : camera_(std::move(camera)),
+        setup_(std::move(setup)),
+        hooks_(std::move(hooks)),
+        counter_(setup_.format.rate.time_of(1)) {
     validate(setup_.format, "The camera's frame");
     if (g_signal_lookup("control-lost", ARV_TYPE_DEVICE) != 0) {
-      g_signal_connect_swapped(device(), "control-lost", G_CALLBACK(+[](std::atomic_bool* lost) { *lost = true; }), &lost_);
+      g_signal_connect_swapped(device(), "control-lost", G_CALLBACK(+[](std::atomic_bool* lost) { *lost = true; }),
+                               &lost_);
     }
   }
   CameraStream(const CameraStream&) = delete;
@@ -30,7 +34,8 @@ class CameraStream : public FrameSource {
     if (!stream_) start();
     const auto buffer = wait_for_frame(job);
     const auto own_time = arv_buffer_get_timestamp(buffer.get());
-    const auto time = static_cast<std::int64_t>(own_time != 0 ? own_time : arv_buffer_get_system_timestamp(buffer.get()));
+    const auto time =
+        static_cast<std::int64_t>(own_time != 0 ? own_time : arv_buffer_get_system_timestamp(buffer.get()));
     guint64 overruns = 0;
     arv_stream_get_statistics(stream_.get(), nullptr, nullptr, &overruns);
     const auto dropped = counter_.losses().dropped;
@@ -43,7 +48,11 @@ class CameraStream : public FrameSource {
     stamp.time = time + clock_offset_;
     if (setup_.format.rate.frames > 0) stamp.duration = setup_.format.rate.time_of(1);
     // Copied out, so that a frame stays intact however long it is held, and the camera gets its buffer back at once.
-    return PendingFrame{setup_.format, [this, buffer](Frame& frame) { setup_.pixel_format.unpack(bytes_of(buffer.get()), padding_of(buffer.get()), frame); }, stamp};
+    return PendingFrame{setup_.format,
+                        [this, buffer](Frame& frame) {
+                          setup_.pixel_format.unpack(bytes_of(buffer.get()), padding_of(buffer.get()), frame);
+                        },
+                        stamp};
   }
 
  private:
@@ -66,7 +75,8 @@ class CameraStream : public FrameSource {
     constexpr int buffers = 8;
     stream_.reset(arv_camera_create_stream(camera_.get(), nullptr, nullptr, OrThrow("opening its stream")));
     const auto payload = arv_camera_get_payload(camera_.get(), OrThrow("reading its payload size"));
-    for (int count = 0; count < buffers; ++count) arv_stream_push_buffer(stream_.get(), arv_buffer_new_allocate(payload));
+    for (int count = 0; count < buffers; ++count)
+      arv_stream_push_buffer(stream_.get(), arv_buffer_new_allocate(payload));
     arv_camera_start_acquisition(camera_.get(), OrThrow("starting"));
   }
 
@@ -75,8 +85,10 @@ class CameraStream : public FrameSource {
     const std::int64_t width = setup_.format.width;
     const std::int64_t height = setup_.format.height;
     const int padding = padding_of(buffer);
-    const auto needed = padding > 0 ? height * (setup_.pixel_format.bytes_for(width) + padding) : setup_.pixel_format.bytes_for(width * height);
-    return arv_buffer_get_image_width(buffer) == width && arv_buffer_get_image_height(buffer) == height && std::ssize(bytes_of(buffer)) >= needed;
+    const auto needed = padding > 0 ? height * (setup_.pixel_format.bytes_for(width) + padding)
+                                    : setup_.pixel_format.bytes_for(width * height);
+    return arv_buffer_get_image_width(buffer) == width && arv_buffer_get_image_height(buffer) == height &&
+           std::ssize(bytes_of(buffer)) >= needed;
   }
 
   /// A triggered camera may be silent for as long as it likes, if it still answers.
@@ -85,15 +97,22 @@ class CameraStream : public FrameSource {
     for (int silent = 1;; ++silent) {
       job.check();
       if (ArvBuffer* arrived = arv_stream_timeout_pop_buffer(stream_.get(), 1000000 / polls_a_second)) {
-        std::shared_ptr<ArvBuffer> buffer(arrived, [stream = stream_.get()](ArvBuffer* used) { arv_stream_push_buffer(stream, used); });
+        std::shared_ptr<ArvBuffer> buffer(
+            arrived, [stream = stream_.get()](ArvBuffer* used) { arv_stream_push_buffer(stream, used); });
         if (is_whole(arrived)) return buffer;
         counter_.count_incomplete();
         hooks_.on_loss(counter_.losses());
       }
       guint32 version = 0;
       if (silent % polls_a_second == 0 && !arv_device_read_register(device(), 0, &version, nullptr)) lost_ = true;
-      if (lost_) throw Error(Fault::reading, "The camera no longer answers: it was unplugged, lost power, or another program took it. Check it, and start again.");
-      if (silent == 10 * polls_a_second && !setup_.triggered) hooks_.on_warning("The camera answers but sends no whole frames. Check its trigger and exposure and, for GigE, the firewall.");
+      if (lost_)
+        throw Error(Fault::reading,
+                    "The camera no longer answers: it was unplugged, lost power, or another program took it. Check it, "
+                    "and start again.");
+      if (silent == 10 * polls_a_second && !setup_.triggered)
+        hooks_.on_warning(
+            "The camera answers but sends no whole frames. Check its trigger and exposure and, for GigE, the "
+            "firewall.");
     }
   }
 

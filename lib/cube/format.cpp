@@ -59,20 +59,22 @@ void check_size(double width, double height, double planes, std::string_view sub
   if (std::max(width, height) > limits::side || width * height > limits::pixels || planes > 4 * limits::bands ||
       width * height * planes * sizeof(float) > limits::cube_bytes) {
     throw Error(Fault::stream, subject, " is too large: ", size, " is past the limits of ", limits::side,
-                " pixels a side, ", limits::pixels, " a frame, ", limits::bands, " bands and ", limits::cube_bytes >> 30,
-                " GiB a cube. Check that the size is right, or split the data.");
+                " pixels a side, ", limits::pixels, " a frame, ", limits::bands, " bands and ",
+                limits::cube_bytes >> 30, " GiB a cube. Check that the size is right, or split the data.");
   }
 }
 
 void validate(const Format& format, std::string_view subject) {
   check_size(format.width, format.height, static_cast<double>(format.bands) * format.components, subject);
   if (format.bands > limits::bands) {
-    throw Error(Fault::stream, subject, " has ", format.bands, " bands, past the limit of ", limits::bands, ". Bin them.");
+    throw Error(Fault::stream, subject, " has ", format.bands, " bands, past the limit of ", limits::bands,
+                ". Bin them.");
   }
   if (format.media == Media::stokes ? format.components != 3 && format.components != 4 : format.components != 1) {
     throw Error(Fault::stream, subject, " has ", format.components, " components. A Stokes cube has 3 or 4.");
   }
-  if (format.rate.frames < 0 || format.rate.seconds < 1) throw Error(Fault::stream, subject, " has no valid frame rate.");
+  if (format.rate.frames < 0 || format.rate.seconds < 1)
+    throw Error(Fault::stream, subject, " has no valid frame rate.");
   check_count(format.wavelengths.size(), format, "wavelengths", subject);
   check_count(format.fwhm.size(), format, "fwhm values", subject);
   check_count(format.band_names.size(), format, "band names", subject);

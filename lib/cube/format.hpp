@@ -18,7 +18,7 @@ struct PixelLayout {
   Pixels pixels;
   std::string_view name;  // GStreamer's
   int sample_bytes;
-  int samples;              // in a pixel of the first plane
+  int samples;             // in a pixel of the first plane
   std::array<int, 3> rgb;  // which samples they are
   bool big_endian;
 };

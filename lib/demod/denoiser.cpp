@@ -32,8 +32,11 @@ void Denoiser::denoise(CubeView scores, CubeView valid, float noise, CubeSpan ou
   for (auto& planes : values_) planes.reshape(scores.count, scores.height, scores.width, 0);
   for (auto& planes : variances_) planes.reshape(1, scores.height, scores.width, no_knowledge);
 
-  const Vector power = mean_squares(scores.count, valid, [&](int plane, int y) { return ConstRow(scores.row(plane, y), scores.width) / noise; });
-  const auto above = [&](double signal_to_noise) { return std::max(1, static_cast<int>((power.array() > 1 + signal_to_noise).count())); };
+  const Vector power = mean_squares(
+      scores.count, valid, [&](int plane, int y) { return ConstRow(scores.row(plane, y), scores.width) / noise; });
+  const auto above = [&](double signal_to_noise) {
+    return std::max(1, static_cast<int>((power.array() > 1 + signal_to_noise).count()));
+  };
   find_brightness(scores, valid, noise, above(3));
   smooth_chroma(scores, valid, noise, above(1));
   restore(scores, valid, noise, out);
@@ -58,8 +61,10 @@ void Denoiser::smooth_chroma(CubeView scores, CubeView valid, float noise, int g
       Row brightness(brightness_.row(y).data, width);
       brightness = brightness.max(noise);
       dimness = brightness.inverse();
-      for (int plane = 0; plane < scores.count; ++plane) Row(values_[0].row(y)[plane], width) = ConstRow(scores.row(plane, y), width) * dimness;
-      Row(variances_[0].row(y).data, width) = (noise * dimness).square().max(1e-16F) + no_knowledge * (1 - ConstRow(valid.row(0, y), width));
+      for (int plane = 0; plane < scores.count; ++plane)
+        Row(values_[0].row(y)[plane], width) = ConstRow(scores.row(plane, y), width) * dimness;
+      Row(variances_[0].row(y).data, width) =
+          (noise * dimness).square().max(1e-16F) + no_knowledge * (1 - ConstRow(valid.row(0, y), width));
     }
   });
   nonlocal_means({guides, 1, true, 1}, values_[0], variances_[0], values_[1], variances_[1]);
@@ -68,13 +73,18 @@ void Denoiser::smooth_chroma(CubeView scores, CubeView valid, float noise, int g
 
 void Denoiser::restore(CubeView scores, CubeView valid, float noise, CubeSpan out) const {
   const int width = scores.width;
-  const auto smooth = [&](int plane, int y) { return ConstRow(values_[0].row(y)[plane], width) * ConstRow(brightness_.row(y).data, width); };
+  const auto smooth = [&](int plane, int y) {
+    return ConstRow(values_[0].row(y)[plane], width) * ConstRow(brightness_.row(y).data, width);
+  };
   // Where smoothing took more than the noise, that share of it was signal.
-  const Vector taken = mean_squares(scores.count, valid, [&](int plane, int y) { return (ConstRow(scores.row(plane, y), width) - smooth(plane, y)) / noise; });
+  const Vector taken = mean_squares(scores.count, valid, [&](int plane, int y) {
+    return (ConstRow(scores.row(plane, y), width) - smooth(plane, y)) / noise;
+  });
   parallel_for(scores.height, rows_at_once, [&](int begin, int end) {
     for (int plane = 0; plane < scores.count; ++plane) {
       const auto kept = static_cast<float>(1 / std::max(taken[plane], 1.0));
-      for (int y = begin; y < end; ++y) Row(out.row(plane, y), width) = kept * smooth(plane, y) + (1 - kept) * ConstRow(scores.row(plane, y), width);
+      for (int y = begin; y < end; ++y)
+        Row(out.row(plane, y), width) = kept * smooth(plane, y) + (1 - kept) * ConstRow(scores.row(plane, y), width);
     }
   });
 }

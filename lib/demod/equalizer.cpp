@@ -29,7 +29,8 @@ Weights equalizing_matrix(const Sampling& wanted, const Sampling& actual, const 
   const Matrix held = mixing * covariance(actual, actual, step) * mixing.transpose();
   const Matrix difference = mixing * covariance(actual, wanted, step) - held;
   const Matrix identity = Matrix::Identity(held.rows(), held.rows());
-  return (identity + Cholesky(held + noise * (mixing * mixing.transpose() + identity)).solve(difference).transpose()).cast<float>();
+  return (identity + Cholesky(held + noise * (mixing * mixing.transpose() + identity)).solve(difference).transpose())
+      .cast<float>();
 }
 
 }  // namespace
@@ -41,7 +42,8 @@ Equalizer Equalizer::for_remap(const LensletCamera& camera, const Modulator& mod
   Equalizer equalizer;
   equalizer.matrices_.resize(strips.size());
   equalizer.parts_.resize(camera.side);
-  for (int index = 0; index < std::ssize(strips); ++index) equalizer.parts_[strips[index].y].push_back({strips[index].x_begin, strips[index].x_end, index});
+  for (int index = 0; index < std::ssize(strips); ++index)
+    equalizer.parts_[strips[index].y].push_back({strips[index].x_begin, strips[index].x_end, index});
   parallel_each(static_cast<int>(strips.size()), [&](int index) {
     job.check();
     const auto& strip = strips[index];
@@ -71,7 +73,8 @@ Equalizer Equalizer::for_field(const MeasuredRows& measured, const Vector& nm, i
   equalizer.parts_.resize(height);
   for (int y = 0; y < height; ++y) {
     for (int column = 0; column < columns; ++column) {
-      equalizer.parts_[y].push_back({column * cell_width, std::min(width, (column + 1) * cell_width), y / cell_height * columns + column});
+      equalizer.parts_[y].push_back(
+          {column * cell_width, std::min(width, (column + 1) * cell_width), y / cell_height * columns + column});
     }
   }
   equalizer.matrices_.resize(equalizer.parts_.back().back().matrix + 1);
@@ -79,7 +82,8 @@ Equalizer Equalizer::for_field(const MeasuredRows& measured, const Vector& nm, i
     job.check();
     const int top = cell / columns * cell_height;
     const auto& part = equalizer.parts_[top][cell % columns];
-    const Vector weights = measured.weights_at((part.x_begin + part.x_end - 1) / 2.0, (top + std::min(height, top + cell_height) - 1) / 2.0);
+    const Vector weights = measured.weights_at((part.x_begin + part.x_end - 1) / 2.0,
+                                               (top + std::min(height, top + cell_height) - 1) / 2.0);
     Sampling actual{wanted.positions, Matrix::Zero(nm.size(), 4)};
     for (Index point = 0; point < weights.size(); ++point) actual.rows += weights[point] * by_point[point];
     equalizer.matrices_[cell] = equalizing_matrix(wanted, actual, Matrix::Identity(nm.size(), nm.size()));
@@ -100,7 +104,9 @@ void Equalizer::apply_row(int y, int width, int bin, Rows<const float> in, Rows<
 }
 
 void Equalizer::apply(CubeView in, CubeSpan out) const {
-  parallel_each(in.height, [&](int y) { apply_row(y, in.width, 1, {in.row(0, y), in.area()}, {out.row(0, y), out.area()}, in.count); });
+  parallel_each(in.height, [&](int y) {
+    apply_row(y, in.width, 1, {in.row(0, y), in.area()}, {out.row(0, y), out.area()}, in.count);
+  });
 }
 
 }  // namespace spi

@@ -15,7 +15,10 @@ namespace spi::HWY_NAMESPACE {
 class Limits {
  public:
   explicit Limits(const Constraints& constraints)
-      : slack_(constraints.completion.slack.cast<float>()), bend_(slack_.tail(3).squaredNorm() - slack_[0] * slack_[0]), has_slack_(bend_ > 0), physical_(constraints.physical) {}
+      : slack_(constraints.completion.slack.cast<float>()),
+        bend_(slack_.tail(3).squaredNorm() - slack_[0] * slack_[0]),
+        has_slack_(bend_ > 0),
+        physical_(constraints.physical) {}
 
   HWY_INLINE void apply(Vec (&s)[4]) const {
     if (has_slack_) take_up_slack(s);
@@ -23,7 +26,9 @@ class Limits {
   }
 
  private:
-  static HWY_INLINE Vec polarized_square(const Vec (&s)[4]) { return hn::MulAdd(s[1], s[1], hn::MulAdd(s[2], s[2], s[3] * s[3])); }
+  static HWY_INLINE Vec polarized_square(const Vec (&s)[4]) {
+    return hn::MulAdd(s[1], s[1], hn::MulAdd(s[2], s[2], s[3] * s[3]));
+  }
 
   /// Moves along the unseen direction just until the degree of polarization is 1, or as near to that as it gets.
   HWY_INLINE void take_up_slack(Vec (&s)[4]) const {
@@ -33,7 +38,8 @@ class Limits {
     const Vec pull = s[0] * all(slack_[0]);
     const Vec root = hn::Sqrt(hn::Max(hn::NegMulAdd(all(bend_), excess, pull * pull), all(0)));
     const Vec step = hn::IfThenElseZero(over, (pull - root) * all(1 / bend_));
-    for (int component = 0; component < 4; ++component) s[component] = hn::MulAdd(step, all(slack_[component]), s[component]);
+    for (int component = 0; component < 4; ++component)
+      s[component] = hn::MulAdd(step, all(slack_[component]), s[component]);
   }
 
   /// The nearest point of the cone of physical states, a hair inside it so that rounding stays there.
@@ -51,7 +57,8 @@ class Limits {
   bool physical_;
 };
 
-void expand_pixels(const Weights& spectra, Rows<const float> coefficients, const Constraints& constraints, Rows<float> stokes, int length) {
+void expand_pixels(const Weights& spectra, Rows<const float> coefficients, const Constraints& constraints,
+                   Rows<float> stokes, int length) {
   const Limits limits(constraints);
   const auto bands = spectra.rows() / 4;
   for (Index band = 0; band < bands; ++band) {
@@ -61,10 +68,11 @@ void expand_pixels(const Weights& spectra, Rows<const float> coefficients, const
       weights[component] = spectra.row(component * bands + band).data();
       out[component] = stokes[component * bands + band];
     }
-    mix_four(weights, static_cast<int>(spectra.cols()), coefficients, length, [&](int x, int count, Vec(&s)[4]) HWY_ATTR {
-      limits.apply(s);
-      for (int component = 0; component < 4; ++component) stream(s[component], out[component] + x, count);
-    });
+    mix_four(weights, static_cast<int>(spectra.cols()), coefficients, length,
+             [&](int x, int count, Vec(&s)[4]) HWY_ATTR {
+               limits.apply(s);
+               for (int component = 0; component < 4; ++component) stream(s[component], out[component] + x, count);
+             });
   }
 }
 
@@ -81,13 +89,16 @@ void expand(const Matrix& spectra, CubeView coefficients, const Constraints& con
   Weights completed = Weights::Zero(spectra.rows(), spectra.cols());
   for (int to = 0; to < 4; ++to) {
     for (int from = 0; from < 4; ++from) {
-      completed.middleRows(to * bands, bands) += (constraints.completion.projection(to, from) * spectra.middleRows(from * bands, bands)).cast<float>();
+      completed.middleRows(to * bands, bands) +=
+          (constraints.completion.projection(to, from) * spectra.middleRows(from * bands, bands)).cast<float>();
     }
   }
   constexpr int tile = 512;  // pixels whose coefficients stay in the first cache for all bands
   parallel_for(static_cast<int>(stokes.area()), 8 * tile, [&](int begin, int end) {
     for (int at = begin; at < end; at += tile) {
-      HWY_DYNAMIC_DISPATCH(expand_pixels)(completed, {coefficients.data + at, coefficients.area()}, constraints, {stokes.data + at, stokes.area()}, std::min(tile, end - at));
+      HWY_DYNAMIC_DISPATCH(expand_pixels)
+      (completed, {coefficients.data + at, coefficients.area()}, constraints, {stokes.data + at, stokes.area()},
+       std::min(tile, end - at));
     }
   });
 }
@@ -97,7 +108,9 @@ void constrain(const Constraints& constraints, CubeSpan stokes) {
   const Weights projection = constraints.completion.projection.cast<float>();
   const auto stride = stokes.area() * bands;
   parallel_each(bands, [&](int band) {
-    HWY_DYNAMIC_DISPATCH(expand_pixels)(projection, {stokes.plane(band), stride}, constraints, {stokes.plane(band), stride}, static_cast<int>(stokes.area()));
+    HWY_DYNAMIC_DISPATCH(expand_pixels)
+    (projection, {stokes.plane(band), stride}, constraints, {stokes.plane(band), stride},
+     static_cast<int>(stokes.area()));
   });
 }
 

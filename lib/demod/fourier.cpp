@@ -3,7 +3,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
-#include "demod/knob.hpp"
+#include "demod/resolution.hpp"
 #include "demod/rivals.hpp"
 #include "demod/smoothness.hpp"
 
@@ -18,7 +18,8 @@ Cube plain_readings(const Problem& problem) {
     int source = static_cast<int>(std::find(valid, valid + cube.width, 1.0F) - valid);
     for (int x = 0; x < cube.width; ++x) {
       if (valid[x] > 0) source = x;
-      for (int band = 0; valid[x] == 0 && band < cube.count; ++band) plain.row(band, y)[x] = source < cube.width ? plain.row(band, y)[source] : 0;
+      for (int band = 0; valid[x] == 0 && band < cube.count; ++band)
+        plain.row(band, y)[x] = source < cube.width ? plain.row(band, y)[source] : 0;
     }
   });
   return plain;
@@ -34,20 +35,15 @@ Matrix channel_filter(const Matrix& rows, const Vector& nm) {
   const auto bands = rows.rows();
   const Vector at = positions_of(nm);
   const auto rank = 4 - std::ssize(unseen_directions(rows));
-  const auto separation = [&](const Vector& window) {
-    const Vector values = eigen_decomposition(rows.transpose() * window.asDiagonal() * rows).values;
-    return values[rank - 1] / values[0];
-  };
   Matrix filter(4 * bands, bands);
   for (Index band = 0; band < bands; ++band) {
-    // The narrowest window that holds the channels apart nearly as well as one twice as wide.
-    const auto window_of = [&](double length) -> Vector { return smoothness(at, at.segment(band, 1), length); };
-    double length = 2.0 / static_cast<double>(bands);
-    while (length < 2 && separation(window_of(length)) < std::max(knob("FS", 0.5) * separation(window_of(2 * length)), 1e-6)) length *= 1.05;
-    const Matrix weighted = rows.transpose() * window_of(length).asDiagonal();
+    // Three times the least length was the best balance of noise against resolution.
+    const Vector window = smoothness(at, at.segment(band, 1), 3 * separating_length(rows, at, band));
+    const Matrix weighted = rows.transpose() * window.asDiagonal();
     const auto [values, vectors] = eigen_decomposition(weighted * rows);
     const Matrix seen = vectors.leftCols(rank);
-    const Matrix local = seen * values.head(rank).cwiseMax(1e-9 * values[0]).cwiseInverse().asDiagonal() * seen.transpose() * weighted;
+    const Matrix local =
+        seen * values.head(rank).cwiseMax(1e-9 * values[0]).cwiseInverse().asDiagonal() * seen.transpose() * weighted;
     for (int component = 0; component < 4; ++component) filter.row(component * bands + band) = local.row(component);
   }
   return filter;

@@ -33,7 +33,11 @@ HWY_INLINE Vec rough_exp2(Vec exponent) {
 class BandFilter {
  public:
   BandFilter(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance)
-      : pass_(pass), values_(values), variance_(variance), length_(padded(values.width) + 2 * PaddedPlanes::margin_x), rings_((3 + ring_rows) * pairs, 1, length_) {
+      : pass_(pass),
+        values_(values),
+        variance_(variance),
+        length_(padded(values.width) + 2 * PaddedPlanes::margin_x),
+        rings_((3 + ring_rows) * pairs, 1, length_) {
     std::fill_n(rings_.data, rings_.size(), 0);
   }
 
@@ -54,8 +58,12 @@ class BandFilter {
   static constexpr int ring_rows = 7;
 
   float* distances(int y, int pair) const { return rings_.plane((y + 3) % 3 * pairs + pair) + PaddedPlanes::margin_x; }
-  float* weights(int y, int pair) const { return rings_.plane((3 + (y + ring_rows) % ring_rows) * pairs + pair) + PaddedPlanes::margin_x; }
-  std::ptrdiff_t offset(const PaddedPlanes& planes, int pair) const { return pass_.dilation * (step_y(pair) * planes.row_stride() + step_x(pair)); }
+  float* weights(int y, int pair) const {
+    return rings_.plane((3 + (y + ring_rows) % ring_rows) * pairs + pair) + PaddedPlanes::margin_x;
+  }
+  std::ptrdiff_t offset(const PaddedPlanes& planes, int pair) const {
+    return pass_.dilation * (step_y(pair) * planes.row_stride() + step_x(pair));
+  }
 
   void compare(int y) const {
     const auto row = values_.row(y);
@@ -76,7 +84,8 @@ class BandFilter {
       }
 #pragma GCC unroll 12
       for (int pair = 0; pair < pairs; ++pair) {
-        store(sums[pair] * hn::ApproximateReciprocal(load(variance + x) + load(variance + x + offset(variance_, pair))), distances(y, pair) + x);
+        store(sums[pair] * hn::ApproximateReciprocal(load(variance + x) + load(variance + x + offset(variance_, pair))),
+              distances(y, pair) + x);
       }
     }
   }
@@ -106,7 +115,8 @@ class BandFilter {
     std::ptrdiff_t variance_offsets[2 * pairs];
     for (int pair = 0; pair < pairs; ++pair) {
       likeness[pair] = weights(y, pair);
-      likeness[pairs + pair] = weights(y - pass_.dilation * step_y(pair), pair) - std::ptrdiff_t{pass_.dilation} * step_x(pair);
+      likeness[pairs + pair] =
+          weights(y - pass_.dilation * step_y(pair), pair) - std::ptrdiff_t{pass_.dilation} * step_x(pair);
       value_offsets[pairs + pair] = -(value_offsets[pair] = offset(values_, pair));
       variance_offsets[pairs + pair] = -(variance_offsets[pair] = offset(variance_, pair));
     }
@@ -119,7 +129,9 @@ class BandFilter {
 #pragma GCC unroll 24
       for (int other = 0; other < 2 * pairs; ++other) {
         const Vec like = load(likeness[other] + x);
-        shares[other] = like * hn::Min(own_variance * hn::ApproximateReciprocal(load(variance + x + variance_offsets[other])), all(1e6F));
+        shares[other] =
+            like *
+            hn::Min(own_variance * hn::ApproximateReciprocal(load(variance + x + variance_offsets[other])), all(1e6F));
         total += shares[other];
         spread = hn::MulAdd(shares[other], like, spread);
       }
@@ -130,7 +142,8 @@ class BandFilter {
         const float* at = row[plane] + x;
         Vec sums[4] = {load(at), all(0), all(0), all(0)};
 #pragma GCC unroll 24
-        for (int other = 0; other < 2 * pairs; ++other) sums[other % 4] = hn::MulAdd(shares[other], load(at + value_offsets[other]), sums[other % 4]);
+        for (int other = 0; other < 2 * pairs; ++other)
+          sums[other % 4] = hn::MulAdd(shares[other], load(at + value_offsets[other]), sums[other % 4]);
         store(hn::IfThenElseZero(known, (sums[0] + sums[1] + sums[2] + sums[3]) * scale), out.row(y)[plane] + x);
       }
     }
@@ -143,7 +156,8 @@ class BandFilter {
   Cube rings_;
 };
 
-void filter_band(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance, int begin, int end, const PaddedPlanes& out, const PaddedPlanes& out_variance) {
+void filter_band(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance, int begin, int end,
+                 const PaddedPlanes& out, const PaddedPlanes& out_variance) {
   BandFilter(pass, values, variance).run(begin, end, out, out_variance);
 }
 
@@ -169,8 +183,11 @@ void PaddedPlanes::reshape(int planes, int rows, int columns, float outside) {
   for (int line = 0; line < height * count; ++line) std::fill(row(0)[line] + width, row(0)[line + 1], outside);
 }
 
-void nonlocal_means(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance, const PaddedPlanes& out, const PaddedPlanes& out_variance) {
-  parallel_for(values.height, 50, [&](int begin, int end) { HWY_DYNAMIC_DISPATCH(filter_band)(pass, values, variance, begin, end, out, out_variance); });
+void nonlocal_means(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance,
+                    const PaddedPlanes& out, const PaddedPlanes& out_variance) {
+  parallel_for(values.height, 50, [&](int begin, int end) {
+    HWY_DYNAMIC_DISPATCH(filter_band)(pass, values, variance, begin, end, out, out_variance);
+  });
 }
 
 }  // namespace spi

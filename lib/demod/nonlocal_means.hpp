@@ -39,6 +39,7 @@ struct NonlocalPass {
 };
 
 /// Averages the first `out.count` planes of `values`, and writes the variance of those means.
-void nonlocal_means(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance, const PaddedPlanes& out, const PaddedPlanes& out_variance);
+void nonlocal_means(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance,
+                    const PaddedPlanes& out, const PaddedPlanes& out_variance);
 
 }  // namespace spi

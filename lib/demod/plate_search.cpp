@@ -17,7 +17,13 @@ constexpr double unknown = std::numeric_limits<double>::infinity();
 class Search {
  public:
   Search(const Modulator& nominal, const BandGroups& groups, const Evidence& evidence, const Job& job)
-      : nominal_(nominal), groups_(groups), evidence_(evidence), spectra_(evidence.spectra), job_(job), per_mm_(nominal.retarders.size()), reach_(per_mm_.size()) {
+      : nominal_(nominal),
+        groups_(groups),
+        evidence_(evidence),
+        spectra_(evidence.spectra),
+        job_(job),
+        per_mm_(nominal.retarders.size()),
+        reach_(per_mm_.size()) {
     for (Index plate = 0; plate < per_mm_.size(); ++plate) {
       per_mm_[plate] = phase_per_mm(nominal.retarders[plate], spectra_.nm.mean());
       reach_[plate] = nominal.retarders[plate].tolerance_mm * per_mm_[plate];
@@ -31,9 +37,12 @@ class Search {
     if (!shows_polarization(offsets)) return found;
     offsets = refine(offsets, {0, 1, 2, 2});
     Vector spread = uncertainty(offsets);
-    // The least certain plate returns to its nominal thickness if that is plausible, and the others then make up for it.
+    // The least certain plate returns to its nominal thickness if that is plausible, and the others then make up for
+    // it.
     for (Index round = 0; round < offsets.size(); ++round) {
-      const Vector doubt = (reach_.array() > 0 && spread.array() > known_phase && offsets.array().abs() < 3 * spread.array()).select(spread, 0);
+      const Vector doubt =
+          (reach_.array() > 0 && spread.array() > known_phase && offsets.array().abs() < 3 * spread.array())
+              .select(spread, 0);
       Index plate = 0;
       if (doubt.maxCoeff(&plate) == 0) break;
       reach_[plate] = offsets[plate] = 0;
@@ -41,7 +50,8 @@ class Search {
       spread = uncertainty(offsets);
     }
     for (Index plate = 0; plate < offsets.size(); ++plate) {
-      if (reach_[plate] > 0) found[plate] = {found[plate].mm + offsets[plate] / per_mm_[plate], spread[plate] / per_mm_[plate]};
+      if (reach_[plate] > 0)
+        found[plate] = {found[plate].mm + offsets[plate] / per_mm_[plate], spread[plate] / per_mm_[plate]};
     }
     return found;
   }
@@ -106,25 +116,33 @@ class Search {
 
   Vector newton_step(const Vector& offsets, double probe, const SpectralPrior& prior) const {
     const auto count = offsets.size();
-    const auto nudge = [&](Index plate) -> Vector { return Vector::Unit(count, plate) * (reach_[plate] > 0 ? probe : 0); };
+    const auto nudge = [&](Index plate) -> Vector {
+      return Vector::Unit(count, plate) * (reach_[plate] > 0 ? probe : 0);
+    };
     std::vector<Vector> trials{offsets};
     for (Index i = 0; i < count; ++i) {
       for (Index j = 0; j <= i; ++j) {
-        for (const double sign : {1, -1}) trials.emplace_back(offsets + sign * (i == j ? nudge(i) : Vector(nudge(i) + nudge(j))));
+        for (const double sign : {1, -1})
+          trials.emplace_back(offsets + sign * (i == j ? nudge(i) : Vector(nudge(i) + nudge(j))));
       }
     }
     const Vector costs = costs_of(trials, prior);
-    const auto second_difference = [&](Index i, Index j) { return costs.segment(1 + i * (i + 1) + 2 * j, 2).sum() - 2 * costs[0]; };
+    const auto second_difference = [&](Index i, Index j) {
+      return costs.segment(1 + i * (i + 1) + 2 * j, 2).sum() - 2 * costs[0];
+    };
     Vector slope(count);
     Matrix curvature(count, count);
     for (Index i = 0; i < count; ++i) {
       slope[i] = (costs[1 + i * (i + 3)] - costs[2 + i * (i + 3)]) / 2;
       for (Index j = 0; j <= i; ++j) {
-        curvature(i, j) = curvature(j, i) = i == j ? second_difference(i, i) : (second_difference(i, j) - second_difference(i, i) - second_difference(j, j)) / 2;
+        curvature(i, j) = curvature(j, i) =
+            i == j ? second_difference(i, i)
+                   : (second_difference(i, j) - second_difference(i, i) - second_difference(j, j)) / 2;
       }
     }
     const auto [values, vectors] = eigen_decomposition(curvature);
-    const Vector step = -probe * vectors * (vectors.transpose() * slope).cwiseQuotient(values.cwiseAbs().cwiseMax(1e-9));
+    const Vector step =
+        -probe * vectors * (vectors.transpose() * slope).cwiseQuotient(values.cwiseAbs().cwiseMax(1e-9));
     trials = {offsets};
     for (const double share : {2.0, 1.0, 0.5, 0.2}) {
       trials.emplace_back((offsets + share * step / std::max(1.0, step.norm())).cwiseMin(reach_).cwiseMax(-reach_));
@@ -145,19 +163,23 @@ class Search {
     const auto count = offsets.size();
     std::vector<Matrix> slopes;
     for (Index plate = 0; plate < count; ++plate) {
-      slopes.emplace_back(reach_[plate] > 0 ? Matrix(spectra_.whiten(rows_per_mm(modulator, plate, groups_)) / per_mm_[plate]) : Matrix::Zero(bands, 4));
+      slopes.emplace_back(reach_[plate] > 0
+                              ? Matrix(spectra_.whiten(rows_per_mm(modulator, plate, groups_)) / per_mm_[plate])
+                              : Matrix::Zero(bands, 4));
     }
     Matrix information = 1e-12 * Matrix::Identity(count, count);
     double turning = 0;
     for (Index cluster = 0; cluster < stokes.cols(); ++cluster) {
       const Matrix spectrum = stokes.col(cluster).reshaped(bands, 4);
-      const Matrix steady = spectrum.col(0).asDiagonal() * white.rightCols(3);  // the fringes of an unchanging polarization
+      const Matrix steady =
+          spectrum.col(0).asDiagonal() * white.rightCols(3);  // the fringes of an unchanging polarization
       const Matrix normal = steady.transpose() * steady;
       const Cholesky fit(normal + (1e-6 * normal.trace() + 1e-30) * Matrix::Identity(3, 3));
       const Vector fringes = white.rightCols(3).cwiseProduct(spectrum.rightCols(3)).rowwise().sum();
       const Vector state = fit.solve(steady.transpose() * fringes);
       Matrix effects(bands, count);
-      for (Index plate = 0; plate < count; ++plate) effects.col(plate) = spectrum.col(0).cwiseProduct(slopes[plate].rightCols(3) * state);
+      for (Index plate = 0; plate < count; ++plate)
+        effects.col(plate) = spectrum.col(0).cwiseProduct(slopes[plate].rightCols(3) * state);
       effects -= steady * fit.solve(steady.transpose() * effects);
       information += evidence_.pixels[cluster] * effects.transpose() * effects;
       turning += evidence_.pixels[cluster] * (fringes - steady * state).squaredNorm();
@@ -179,7 +201,9 @@ class Search {
 
 }  // namespace
 
-double phase_per_mm(const Retarder& plate, double nm) { return plate.material ? 2 * std::numbers::pi * plate.waves(nm) / plate.thickness_mm : 1; }
+double phase_per_mm(const Retarder& plate, double nm) {
+  return plate.material ? 2 * std::numbers::pi * plate.waves(nm) / plate.thickness_mm : 1;
+}
 
 Matrix rows_per_mm(const Modulator& modulator, std::size_t plate, const BandGroups& groups) {
   constexpr double step_mm = 1e-7;
@@ -188,7 +212,8 @@ Matrix rows_per_mm(const Modulator& modulator, std::size_t plate, const BandGrou
   return (groups.rows(thicker) - groups.rows(modulator)) / step_mm;
 }
 
-std::vector<Thickness> search_plates(const Modulator& nominal, const BandGroups& groups, const Evidence& evidence, const Job& job) {
+std::vector<Thickness> search_plates(const Modulator& nominal, const BandGroups& groups, const Evidence& evidence,
+                                     const Job& job) {
   return Search(nominal, groups, evidence, job).run();
 }
 

@@ -19,7 +19,8 @@ struct Evidence {
 
 /// The thicknesses, each within its tolerance, at which the scene's polarization varies least along the spectrum. A
 /// plate keeps its thickness where the evidence against that is weak.
-std::vector<Thickness> search_plates(const Modulator& nominal, const BandGroups& groups, const Evidence& evidence, const Job& job);
+std::vector<Thickness> search_plates(const Modulator& nominal, const BandGroups& groups, const Evidence& evidence,
+                                     const Job& job);
 
 /// The retardance that a millimetre of a plate adds, in radians.
 double phase_per_mm(const Retarder& plate, double nm);

@@ -11,17 +11,21 @@ namespace spi {
 namespace {
 
 constexpr int most_groups = 1024;
-constexpr double tolerable_leak = 0.08;
 
 Bands bands_of(const Format& input) {
-  if (input.quantity != "intensity") throw Error(Fault::stream, "This cube holds ", input.quantity, ", not a spectrometer's readings. Only those can be demodulated.");
+  if (input.quantity != "intensity")
+    throw Error(Fault::stream, "This cube holds ", input.quantity,
+                ", not a spectrometer's readings. Only those can be demodulated.");
   if (input.wavelengths.empty()) {
-    throw Error(Fault::stream, "The cube has no wavelengths, so its fringes cannot be read. Give them to cubesrc with wavelengths=, as a list or a file.");
+    throw Error(Fault::stream,
+                "The cube has no wavelengths, so its fringes cannot be read. Give them to cubesrc with wavelengths=, "
+                "as a list or a file.");
   }
   Bands bands{Vector::Map(input.wavelengths.data(), input.bands), Vector::Zero(input.bands)};
   if (!input.fwhm.empty()) bands.fwhm = Vector::Map(input.fwhm.data(), input.bands);
   if (bands.nm.minCoeff() < shortest_nm || bands.nm.maxCoeff() > longest_nm) {
-    throw Error(Fault::stream, "The cube's wavelengths run from ", bands.nm.minCoeff(), " to ", bands.nm.maxCoeff(), " nm, and the optics are known from ", shortest_nm, " to ", longest_nm,
+    throw Error(Fault::stream, "The cube's wavelengths run from ", bands.nm.minCoeff(), " to ", bands.nm.maxCoeff(),
+                " nm, and the optics are known from ", shortest_nm, " to ", longest_nm,
                 " nm. Check their unit, or give cubesrc wavelengths=.");
   }
   return bands;
@@ -31,14 +35,21 @@ Bands bands_of(const Format& input) {
 std::vector<Stokes> unseen_by(const Modulator& modulator, const Bands& bands) {
   auto unseen = unseen_directions(modulator.rows(bands));
   constexpr int plenty = 997;
-  const Bands ideal{Vector::LinSpaced(plenty, std::max(shortest_nm, bands.nm.minCoeff() / 2), std::min(longest_nm, bands.nm.maxCoeff() * 2)), Vector::Zero(plenty)};
+  const Bands ideal{Vector::LinSpaced(plenty, std::max(shortest_nm, bands.nm.minCoeff() / 2),
+                                      std::min(longest_nm, bands.nm.maxCoeff() * 2)),
+                    Vector::Zero(plenty)};
   const auto rank = 4 - std::ssize(modulator.measured ? unseen : unseen_directions(modulator.rows(ideal)));
   if (rank < 2 && bands.count() > 1) {
-    throw Error(Fault::settings, "The instrument's [modulator] writes no fringes, so it measures no polarization. It needs a [[modulator.retarder]] with a thickness, at an angle to the polarizer.");
+    throw Error(Fault::settings,
+                "The instrument's [modulator] writes no fringes, so it measures no polarization. It needs a "
+                "[[modulator.retarder]] with a thickness, at an angle to the polarizer.");
   }
   if (bands.count() < 2 * rank || 4 - std::ssize(unseen) < rank) {
-    throw Error(Fault::stream, "The cube has too few bands, or too wide ones, to separate the Stokes components: ", bands.count(), " from ", bands.nm.minCoeff(), " to ", bands.nm.maxCoeff(),
-                " nm. It needs at least ", 2 * rank, " that span a whole fringe and are narrower than one. Record more bands, or choose plates that suit these.");
+    throw Error(
+        Fault::stream,
+        "The cube has too few bands, or too wide ones, to separate the Stokes components: ", bands.count(), " from ",
+        bands.nm.minCoeff(), " to ", bands.nm.maxCoeff(), " nm. It needs at least ", 2 * rank,
+        " that span a whole fringe and are narrower than one. Record more bands, or choose plates that suit these.");
   }
   return unseen;
 }
@@ -49,7 +60,8 @@ std::optional<LensletCamera> remapper_of(const Format& input) {
   if (!instrument.lenslets || !instrument.filter || !instrument.bands || !instrument.sensor) return std::nullopt;
   LensletCamera camera(instrument);
   const auto made = camera.cube_format(input);
-  if (made.width != input.width || made.height != input.height || made.wavelengths != input.wavelengths) return std::nullopt;
+  if (made.width != input.width || made.height != input.height || made.wavelengths != input.wavelengths)
+    return std::nullopt;
   return camera;
 }
 
@@ -58,7 +70,8 @@ void mark_dead(CubeView valid, CubeSpan stokes) {
     const float* last = valid.row(0, end);
     for (const float* run = std::find(valid.row(0, begin), last, 0.0F); run != last;) {
       const float* run_end = std::find(run, last, 1.0F);
-      for (int plane = 0; plane < stokes.count; ++plane) std::fill_n(stokes.plane(plane) + (run - valid.data), run_end - run, not_a_number);
+      for (int plane = 0; plane < stokes.count; ++plane)
+        std::fill_n(stokes.plane(plane) + (run - valid.data), run_end - run, not_a_number);
       run = std::find(run_end, last, 0.0F);
     }
   });
@@ -89,7 +102,8 @@ Format Reconstructor::output_for(const Format& input) const {
   output.wavelengths = input.wavelengths;
   output.fwhm = input.fwhm;
   output.unseen = unseen_;
-  if (!unseen_.empty()) output.set_note(cat("assumed ", assumption_names[static_cast<int>(instrument_.modulator->assume)]));
+  if (!unseen_.empty())
+    output.set_note(cat("assumed ", assumption_names[static_cast<int>(instrument_.modulator->assume)]));
   annotate(output);
   return output;
 }
@@ -99,8 +113,7 @@ void Reconstructor::annotate(Format& output) const {
   output.set_note(notes::uncalibrated, calibration_.searching());
   output.set_note(notes::self_calibrated, calibration_.found());
   if (!model_) return;
-  const bool lines = model_->line_leak() > tolerable_leak;
-  output.set_note(notes::spectral_lines, lines);
+  output.set_note(notes::spectral_lines, model_->prior().has_lines());
   output.set_note(notes::poor_fit, model_->fits_poorly(scene_.spectra));
   if (groups_->largest() > 1) output.set_note(cat("polarization from bins of up to ", groups_->largest(), " bands"));
 }
@@ -111,15 +124,18 @@ void Reconstructor::prepare_optics(const Job& job) {
   groups_.reset();  // until all is ready, in case the job is cancelled
   BandGroups groups(bands_, modulator, empty_);
   if (groups.count() > most_groups) {
-    throw Error(Fault::stream, "The fringes of these plates need ", groups.count(), " bands to follow, past the limit of ", most_groups, ". Reconstruct the spectrum in parts.");
+    throw Error(Fault::stream, "The fringes of these plates need ", groups.count(),
+                " bands to follow, past the limit of ", most_groups, ". Reconstruct the spectrum in parts.");
   }
   rows_ = groups.rows(modulator);
   if (groups.count() < 8 - 2 * std::ssize(unseen_) || unseen_directions(rows_).size() > unseen_.size()) {
-    throw Error(Fault::stream, "Too few bands hold data to separate the Stokes components: the others are all NaN or zero.");
+    throw Error(Fault::stream,
+                "Too few bands hold data to separate the Stokes components: the others are all NaN or zero.");
   }
   leeways_.clear();
   for (std::size_t plate = 0; plate < modulator.retarders.size() && mode_ != Calibrating::off; ++plate) {
-    if (const double mm = calibration_.uncertainties_mm()[plate]; mm > 0) leeways_.push_back({plate, mm, rows_per_mm(modulator, plate, groups)});
+    if (const double mm = calibration_.uncertainties_mm()[plate]; mm > 0)
+      leeways_.push_back({plate, mm, rows_per_mm(modulator, plate, groups)});
   }
   equalizers_.clear();
   if (remapped_by_ && groups.trivial()) equalizers_.push_back(Equalizer::for_remap(*remapped_by_, modulator, job));
@@ -171,10 +187,11 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
   solve({*readings, scene_, rows_, *model_, new_scene, {completion_}, leeways_, job}, stokes);
   mark_dead(scene_.valid, stokes);
   const bool noise_known = scene_.subspace.noise_known;
-  if (!groups_->trivial()) groups_->refine(coarse_, input.cube(), calibration_.modulator(), !noise_known, output.cube());
+  if (!groups_->trivial())
+    groups_->refine(coarse_, input.cube(), calibration_.modulator(), !noise_known, output.cube());
   annotate(output.format);
-  if (getenv("DBG")) fprintf(stderr, "K %ld new %d leak %.3f residual %.3f %s\n", scene_.subspace.basis.cols(), new_scene, model_->line_leak(), model_->residual(scene_.spectra), join(output.format.notes, ";").c_str());
-  return {noise_known ? scene_.spectra.noise.norm() / std::sqrt(groups_->count()) : NAN, noise_known ? model_->residual(scene_.spectra) : NAN, plates_changed};
+  return {noise_known ? scene_.spectra.noise.norm() / std::sqrt(groups_->count()) : NAN,
+          noise_known ? model_->residual(scene_.spectra) : NAN, plates_changed};
 }
 
 }  // namespace spi

@@ -39,7 +39,8 @@ void Scene::analyze(const Readings& readings, const Vector& nm) {
     std::copy_n(scores.data, scores.size(), denoised.data);
   }
 
-  const auto [values, vectors] = eigen_decomposition(second_moment(denoised, valid, subspace.pixels > 40000 ? std::min(5, pieces(cube.height, 32)) : 1));
+  const auto [values, vectors] = eigen_decomposition(
+      second_moment(denoised, valid, subspace.pixels > 40000 ? std::min(5, pieces(cube.height, 32)) : 1));
   spectra.nm = nm;
   spectra.noise = subspace.noise;
   spectra.factor = subspace.basis * vectors * values.cwiseMax(0).cwiseSqrt().asDiagonal();
@@ -50,8 +51,10 @@ void Scene::analyze(const Readings& readings, const Vector& nm) {
 Clusters Scene::clusters(int most) const {
   constexpr double sample_size = 20000;
   std::vector<std::ptrdiff_t> sample;
-  const double step = std::max(1.0, subspace.pixels / sample_size + 0.137);  // no whole number, so that it shuns no columns
-  for (std::ptrdiff_t index = 0, at = 0; at < valid.area(); at = static_cast<std::ptrdiff_t>(step * static_cast<double>(++index))) {
+  const double step =
+      std::max(1.0, subspace.pixels / sample_size + 0.137);  // no whole number, so that it shuns no columns
+  for (std::ptrdiff_t index = 0, at = 0; at < valid.area();
+       at = static_cast<std::ptrdiff_t>(step * static_cast<double>(++index))) {
     if (valid.data[at] > 0) sample.push_back(at);
   }
   if (sample.empty()) return {};
@@ -65,7 +68,8 @@ Clusters Scene::clusters(int most) const {
   for (int round = 0; round < 6; ++round) {
     const Vector half_norms = found.scores.colwise().squaredNorm() / 2;
     parallel_for(static_cast<int>(points.cols()), 512, [&](int begin, int end) {
-      const Matrix closeness = (found.scores.transpose() * points.middleCols(begin, end - begin)).colwise() - half_norms;
+      const Matrix closeness =
+          (found.scores.transpose() * points.middleCols(begin, end - begin)).colwise() - half_norms;
       for (int point = begin; point < end; ++point) closeness.col(point - begin).maxCoeff(&nearest[point]);
     });
     found.pixels.setZero(found.scores.cols());

@@ -4,18 +4,21 @@
 
 namespace spi {
 
-SelfCalibration::SelfCalibration(const Modulator& nominal, Calibrating mode) : nominal_(nominal), modulator_(nominal), mode_(mode) {
+SelfCalibration::SelfCalibration(const Modulator& nominal, Calibrating mode)
+    : nominal_(nominal), modulator_(nominal), mode_(mode) {
   for (const auto& plate : nominal.retarders) uncertainties_mm_.push_back(plate.tolerance_mm);
 }
 
 bool SelfCalibration::searching() const {
-  return mode_ != Calibrating::off && std::ranges::any_of(nominal_.retarders, [](const Retarder& plate) { return plate.tolerance_mm > 0; });
+  return mode_ != Calibrating::off &&
+         std::ranges::any_of(nominal_.retarders, [](const Retarder& plate) { return plate.tolerance_mm > 0; });
 }
 
 bool SelfCalibration::update(const Scene& scene, bool new_scene, const BandGroups& groups, const Job& job) {
   if (!searching()) return false;
   const double nm = scene.spectra.nm.mean();
-  if (pending_.valid()) return pending_.wait_for(std::chrono::seconds(0)) == std::future_status::ready && accept(pending_.get(), nm);
+  if (pending_.valid())
+    return pending_.wait_for(std::chrono::seconds(0)) == std::future_status::ready && accept(pending_.get(), nm);
 
   // A stream that keeps failing to tell is asked less and less often; an unchanged scene seldom.
   const int pause = new_scene ? std::min(1 << std::clamp(attempts_ - 4, 0, 5), 32) : 100;
@@ -27,7 +30,9 @@ bool SelfCalibration::update(const Scene& scene, bool new_scene, const BandGroup
   Evidence evidence{scene.spectra, scene.subspace.basis * clusters.scores, clusters.pixels};
   if (mode_ == Calibrating::waiting) return accept(search_plates(nominal_, groups, evidence, job), nm);
 
-  std::packaged_task search([nominal = nominal_, groups, evidence = std::move(evidence)](const std::stop_token& stop) { return search_plates(nominal, groups, evidence, {stop}); });
+  std::packaged_task search([nominal = nominal_, groups, evidence = std::move(evidence)](const std::stop_token& stop) {
+    return search_plates(nominal, groups, evidence, {stop});
+  });
   pending_ = search.get_future();
   searcher_ = std::jthread(std::move(search));
   return false;

@@ -13,7 +13,8 @@ Matrix legendre_dct(const Vector& nm, Index count) {
   Index kept = 0;
   for (int order = 0; kept < count && order < 2 * count + polynomials; ++order) {
     // Made orthogonal, powers become Legendre polynomials.
-    Vector curve = order < polynomials ? Vector(at.pow(order)) : Vector(((at + 1) * (order * std::numbers::pi / 2)).cos());
+    Vector curve =
+        order < polynomials ? Vector(at.pow(order)) : Vector(((at + 1) * (order * std::numbers::pi / 2)).cos());
     for (int pass = 0; pass < 2; ++pass) curve -= basis.leftCols(kept) * (basis.leftCols(kept).transpose() * curve);
     if (curve.norm() > 1e-3) basis.col(kept++) = curve.normalized();
   }
@@ -25,14 +26,16 @@ Matrix stokes_basis(const Matrix& intensity, const Matrix& polarized) {
   Matrix basis = Matrix::Zero(4 * bands, intensity.cols() + 3 * polarized.cols());
   basis.topLeftCorner(bands, intensity.cols()) = intensity;
   for (int component = 1; component < 4; ++component) {
-    basis.block(component * bands, intensity.cols() + (component - 1) * polarized.cols(), bands, polarized.cols()) = polarized;
+    basis.block(component * bands, intensity.cols() + (component - 1) * polarized.cols(), bands, polarized.cols()) =
+        polarized;
   }
   return basis;
 }
 
 Matrix readings_of(const Matrix& rows, const Matrix& stokes) {
   Matrix readings = Matrix::Zero(rows.rows(), stokes.cols());
-  for (int component = 0; component < 4; ++component) readings += rows.col(component).asDiagonal() * stokes.middleRows(component * rows.rows(), rows.rows());
+  for (int component = 0; component < 4; ++component)
+    readings += rows.col(component).asDiagonal() * stokes.middleRows(component * rows.rows(), rows.rows());
   return readings;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/statistics.hpp"
+#include "demod/resolution.hpp"
 #include "demod/smoothness.hpp"
 
 namespace spi {
@@ -22,42 +23,50 @@ Matrix unexplained_by_smooth_scene(const Spectra& spectra, const Matrix& rows, c
   const Matrix shape = lamp * lamp.transpose();
   const Matrix intensity = shape.cwiseProduct(smoothness(at, 1) + 0.01 * smoothness(at, 0.12));
   const Matrix white = spectra.whiten(rows);
-  const double allowed = spectra.floor + square(usual_roughness / 2) * spectra.factor.squaredNorm() / static_cast<double>(at.size());
-  Matrix covariance = reading_covariance(white, white, intensity, intensity.cwiseProduct(0.1 * smoothness(at, 1)));
+  const double allowed = spectra.floor + square(0.04) * spectra.factor.squaredNorm() / static_cast<double>(at.size());
+  Matrix covariance = reading_covariance(
+      white, white, intensity,
+      intensity.cwiseProduct(0.1 * smoothness(at, 1) + 0.01 * smoothness(at, 2 * separating_length(rows, at))));
   covariance.diagonal().array() += allowed;
   return allowed * Cholesky(covariance).inverse();
 }
 
-double leak_of(const Spectra& spectra, const Matrix& rows, const SpectralPrior& learned) {
-  const auto bands = rows.rows();
-  const Matrix white = spectra.whiten(rows);
-  const Matrix filter = SpectralPrior::generic(spectra, rows).estimate(spectra, rows, white.col(0).asDiagonal()).bottomRows(3 * bands);
-  return std::sqrt((filter * learned.stationary).cwiseProduct(filter).sum() / static_cast<double>(bands) / intensity_power(spectra, rows));
-}
-
 }  // namespace
 
-SpectralModel::SpectralModel(const Spectra& spectra, const Matrix& rows, const Job& job) : prior_(SpectralPrior::learn(spectra, rows, 4, job)) {
+SpectralModel::SpectralModel(const Spectra& spectra, const Matrix& rows, const Job& job)
+    : prior_(SpectralPrior::learn(spectra, rows, 4, job)) {
   const Matrix whiten = spectra.noise.cwiseInverse().asDiagonal();
   gain_ = prior_.estimate(spectra, rows, whiten);
   whitener_ = Cholesky(prior_.covariance(spectra, rows)).whiten(whiten);
-  unexplained_ = unexplained_by_smooth_scene(spectra, rows, gain_.topRows(rows.rows()) * readings_of(spectra).col(0)) * whiten;
+  unexplained_ =
+      unexplained_by_smooth_scene(spectra, rows, gain_.topRows(rows.rows()) * readings_of(spectra).col(0)) * whiten;
   own_surprise_ = surprise(spectra);
-  line_leak_ = leak_of(spectra, rows, prior_);
 }
 
-double SpectralModel::surprise(const Spectra& spectra) const { return (whitener_ * readings_of(spectra)).squaredNorm(); }
+double SpectralModel::surprise(const Spectra& spectra) const {
+  return (whitener_ * readings_of(spectra)).squaredNorm();
+}
 
-bool SpectralModel::suits(const Spectra& spectra) const { return std::abs(surprise(spectra) - own_surprise_) <= 0.25 * own_surprise_; }
+bool SpectralModel::suits(const Spectra& spectra) const {
+  return std::abs(surprise(spectra) - own_surprise_) <= 0.25 * own_surprise_;
+}
 
-Matrix SpectralModel::stokes_of(const Subspace& subspace) const { return gain_ * (subspace.noise.asDiagonal() * subspace.basis); }
+Matrix SpectralModel::stokes_of(const Subspace& subspace) const {
+  return gain_ * (subspace.noise.asDiagonal() * subspace.basis);
+}
 
-double SpectralModel::unexplained_power(const Spectra& spectra) const { return (unexplained_ * readings_of(spectra)).squaredNorm(); }
+double SpectralModel::unexplained_power(const Spectra& spectra) const {
+  return (unexplained_ * readings_of(spectra)).squaredNorm();
+}
 
-double SpectralModel::residual(const Spectra& spectra) const { return std::sqrt(1 + unexplained_power(spectra) / static_cast<double>(spectra.nm.size())); }
+double SpectralModel::residual(const Spectra& spectra) const {
+  return std::sqrt(1 + unexplained_power(spectra) / static_cast<double>(spectra.nm.size()));
+}
 
 bool SpectralModel::fits_poorly(const Spectra& spectra) const {
-  return residual(spectra) > 1.1 && unexplained_power(spectra) > square(usual_roughness) * spectra.factor.squaredNorm();
+  // Over many pixels, even a residual below one pixel's noise stands far above that of their mean.
+  const double noise = spectra.floor * static_cast<double>(spectra.nm.size());
+  return unexplained_power(spectra) > std::max(4 * noise, square(usual_roughness) * spectra.factor.squaredNorm());
 }
 
 }  // namespace spi

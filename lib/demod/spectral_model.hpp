@@ -19,9 +19,6 @@ class SpectralModel {
   double residual(const Spectra& spectra) const;
   bool fits_poorly(const Spectra& spectra) const;
 
-  /// The degree of polarization that the sharp features of S0 could pass for.
-  double line_leak() const { return line_leak_; }
-
   const SpectralPrior& prior() const { return prior_; }
 
  private:
@@ -34,7 +31,6 @@ class SpectralModel {
   Matrix whitener_;
   Matrix unexplained_;
   double own_surprise_;
-  double line_leak_;
 };
 
 }  // namespace spi

@@ -28,7 +28,8 @@ struct Mixture {
   /// Grows each weight by the ratio of the power seen along its term to the power expected there.
   void update(const Matrix& seen, const Matrix& expected) {
     for (std::size_t term = 0; term < terms.size(); ++term) {
-      const double ratio = (terms[term].cwiseProduct(seen).sum() + 1e-200) / (terms[term].cwiseProduct(expected).sum() + 1e-200);
+      const double ratio =
+          (terms[term].cwiseProduct(seen).sum() + 1e-200) / (terms[term].cwiseProduct(expected).sum() + 1e-200);
       weights[term] = std::max(weights[term] * std::pow(std::clamp(ratio, 1e-3, 1e3), 0.7), 1e-30);
     }
   }
@@ -40,18 +41,30 @@ Matrix with_floor(Matrix covariance, const Spectra& spectra) {
 }
 
 /// Raises the likelihood of `intensity` and of `variation` ⊙ `envelope`.
-void fit_weights(const Spectra& spectra, const Matrix& rows, const Matrix& envelope, int steps, Mixture& intensity, Mixture& variation, const Job& job) {
+void fit_weights(const Spectra& spectra, const Matrix& rows, const Matrix& envelope, int steps, Mixture& intensity,
+                 Mixture& variation, const Job& job) {
   const Matrix white = spectra.whiten(rows);
   const Matrix direct = white.col(0) * white.col(0).transpose();
   const Matrix fringed = envelope.cwiseProduct(white.rightCols(3) * white.rightCols(3).transpose());
   for (int step = 0; step < steps; ++step) {
     job.check();
-    const Matrix expected = Cholesky(with_floor(intensity.sum().cwiseProduct(direct) + variation.sum().cwiseProduct(fringed), spectra)).inverse();
+    const Matrix expected =
+        Cholesky(with_floor(intensity.sum().cwiseProduct(direct) + variation.sum().cwiseProduct(fringed), spectra))
+            .inverse();
     const Matrix explained = expected * spectra.factor;
     const Matrix seen = explained * explained.transpose();
     intensity.update(seen.cwiseProduct(direct), expected.cwiseProduct(direct));
     variation.update(seen.cwiseProduct(fringed), expected.cwiseProduct(fringed));
   }
+}
+
+double leak_of(const Spectra& spectra, const Matrix& rows, const Matrix& intensity) {
+  const auto bands = rows.rows();
+  const Matrix filter = SpectralPrior::generic(spectra, rows)
+                            .estimate(spectra, rows, spectra.whiten(rows).col(0).asDiagonal())
+                            .bottomRows(3 * bands);
+  return std::sqrt((filter * intensity).cwiseProduct(filter).sum() / static_cast<double>(bands) /
+                   intensity_power(spectra, rows));
 }
 
 }  // namespace
@@ -63,7 +76,9 @@ double intensity_power(const Spectra& spectra, const Matrix& rows) {
 SpectralPrior SpectralPrior::generic(const Spectra& spectra, const Matrix& rows) {
   const Vector at = positions_of(spectra.nm);
   SpectralPrior prior;
-  prior.intensity = prior.stationary = intensity_power(spectra, rows) * (0.2 * smoothness(at, 2) + 0.8 * smoothness(at, 0.8) + 3.4e-3 * smoothness(at, 0.095) + 2.4e-4 * smoothness(at, 0.03));
+  prior.intensity = prior.stationary =
+      intensity_power(spectra, rows) * (0.2 * smoothness(at, 2) + 0.8 * smoothness(at, 0.8) +
+                                        3.4e-3 * smoothness(at, 0.095) + 2.4e-4 * smoothness(at, 0.03));
   prior.variation = 0.1 * smoothness(at, 1.7);
   prior.polarized = prior.intensity.cwiseProduct(prior.variation);
   return prior;
@@ -89,6 +104,11 @@ SpectralPrior SpectralPrior::learn(const Spectra& spectra, const Matrix& rows, i
     if (round > 0) {
       const Matrix s0 = prior.estimate(spectra, rows, spectra.factor).topRows(at.size());
       envelope = s0 * s0.transpose();
+      // Among lines the first estimate of S0 is poor. Allowing for its error lets the later rounds correct it.
+      if (prior.has_lines())
+        envelope +=
+            prior.intensity - prior.estimate(spectra, rows, spectra.whiten(rows).col(0).asDiagonal() * prior.intensity)
+                                  .topRows(at.size());
       if (round == 1) {
         for (auto& weight : intensity.weights) weight *= 0.3;
         intensity.add({}, 1);
@@ -99,7 +119,9 @@ SpectralPrior SpectralPrior::learn(const Spectra& spectra, const Matrix& rows, i
     prior.intensity = intensity.sum();
     prior.variation = variation.sum();
     prior.polarized = prior.variation.cwiseProduct(envelope);
-    if (round == 0) prior.stationary = prior.intensity;
+    if (round > 0) continue;
+    prior.stationary = prior.intensity;
+    prior.line_leak = leak_of(spectra, rows, prior.stationary);
   }
   return prior;
 }
@@ -120,7 +142,8 @@ Matrix SpectralPrior::estimate(const Spectra& spectra, const Matrix& rows, const
   const auto bands = rows.rows();
   Matrix stokes(4 * bands, readings.cols());
   for (int component = 0; component < 4; ++component) {
-    stokes.middleRows(component * bands, bands) = (component == 0 ? intensity : polarized) * (white.col(component).asDiagonal() * weights);
+    stokes.middleRows(component * bands, bands) =
+        (component == 0 ? intensity : polarized) * (white.col(component).asDiagonal() * weights);
   }
   return stokes;
 }

@@ -7,10 +7,13 @@ namespace spi {
 
 /// A Gaussian belief about how a scene's Stokes spectra vary along the bands.
 struct SpectralPrior {
-  Matrix intensity;   // the covariance of S0
-  Matrix polarized;   // of each of S1..S3
-  Matrix stationary;  // of S0, knowing only how rough it is
-  Matrix variation;   // of each of S1/S0..S3/S0
+  Matrix intensity;      // the covariance of S0
+  Matrix polarized;      // of each of S1..S3
+  Matrix stationary;     // of S0, knowing only how rough it is
+  Matrix variation;      // of each of S1/S0..S3/S0
+  double line_leak = 0;  // the degree of polarization that the sharp features of S0 could pass for
+
+  bool has_lines() const { return line_leak > 0.12; }
 
   /// A smooth scene of the frame's brightness.
   static SpectralPrior generic(const Spectra& spectra, const Matrix& rows);

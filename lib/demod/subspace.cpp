@@ -8,7 +8,6 @@
 #include "base/rows.hpp"
 #include "base/statistics.hpp"
 
-
 namespace spi {
 namespace {
 
@@ -50,7 +49,8 @@ float gain_for(CubeView cube) {
   for (const std::ptrdiff_t step : {(cube.size() / 1021) | 1, std::ptrdiff_t{1}}) {
     std::vector<float> sizes;
     for (std::ptrdiff_t index = 0; index < cube.size() && sizes.size() < 4096; index += step) {
-      if (std::isnormal(cube.data[index]) && std::abs(cube.data[index]) < 1e37F) sizes.push_back(std::abs(cube.data[index]));
+      if (std::isnormal(cube.data[index]) && std::abs(cube.data[index]) < 1e37F)
+        sizes.push_back(std::abs(cube.data[index]));
     }
     if (!sizes.empty()) return 1 / quantile(sizes, 0.75);
   }
@@ -66,10 +66,13 @@ Moment binned_moment(const Readings& readings, int bin_x, int bin_y, float gain)
     const Rows<float> equalized{scratch.plane(1), scratch.width};
     const Rows<float> sum{scratch.plane(2), scratch.width};
     for (int y = index * bin_y; y < (index + 1) * bin_y; ++y) {
-      for (int band = 0; band < cube.count; ++band) bin_row(cube.row(band, y), bin_x, gain / static_cast<float>(bin_x * bin_y), binned[band], length);
+      for (int band = 0; band < cube.count; ++band)
+        bin_row(cube.row(band, y), bin_x, gain / static_cast<float>(bin_x * bin_y), binned[band], length);
       const bool first = y == index * bin_y;
-      readings.equalizer.apply_row(y, cube.width, bin_x, {binned.data, binned.stride}, first ? sum : equalized, cube.count);
-      for (int band = 0; !first && band < cube.count; ++band) combine_rows(sum[band], 1, equalized[band], 1, sum[band], length);
+      readings.equalizer.apply_row(y, cube.width, bin_x, {binned.data, binned.stride}, first ? sum : equalized,
+                                   cube.count);
+      for (int band = 0; !first && band < cube.count; ++band)
+        combine_rows(sum[band], 1, equalized[band], 1, sum[band], length);
     }
     moment.add(sum, length);
   });
@@ -88,7 +91,8 @@ Moment difference_moment(const Readings& readings, float gain) {
       const Rows<float> row{scratch.plane(0), scratch.width};
       const float weight = gain / std::numbers::sqrt2_v<float>;
       readings.equalizer.apply_row(y, cube.width, 1, {cube.row(0, y), cube.area()}, row, cube.count);
-      for (int band = 0; band < cube.count; ++band) combine_rows(row[band], weight, row[band] + apart, -weight, row[band], length);
+      for (int band = 0; band < cube.count; ++band)
+        combine_rows(row[band], weight, row[band] + apart, -weight, row[band], length);
       moment.add(row, length);
     });
   };
@@ -102,8 +106,10 @@ Vector noise_variance(const Moment& differences, double least) {
   const auto bands = static_cast<double>(differences.sum.rows());
   Matrix covariance = differences.mean();
   covariance.diagonal() = covariance.diagonal().array() * (1 + 1e-5) + least;
-  Vector variance = Cholesky(covariance).inverse().diagonal().cwiseInverse() * differences.count / (differences.count - bands + 1);
-  if (differences.count < 20 * bands) variance.setConstant(quantile(std::vector(variance.begin(), variance.end()), 0.5));
+  Vector variance =
+      Cholesky(covariance).inverse().diagonal().cwiseInverse() * differences.count / (differences.count - bands + 1);
+  if (differences.count < 20 * bands)
+    variance.setConstant(quantile(std::vector(variance.begin(), variance.end()), 0.5));
   return variance;
 }
 
@@ -119,14 +125,16 @@ Index count_signals(const Vector& values, double samples, double most_noise, dou
     count = (values.array() > edge * noise).count();
   }
   // Each costs time, and beyond the first few the faintest come from noise that is not quite white.
-  constexpr Index always_kept = 16;
+  constexpr Index always_kept = 24;
   while (count > always_kept && values[count - 1] - noise < 0.1 * pixels_in_bin) --count;
   return std::max<Index>(count, 1);
 }
 
 }  // namespace
 
-double Subspace::basis_noise() const { return noise_known ? std::min(1.0, 1.1 * static_cast<double>(noise.size()) / pixels) : 1; }
+double Subspace::basis_noise() const {
+  return noise_known ? std::min(1.0, 1.1 * static_cast<double>(noise.size()) / pixels) : 1;
+}
 
 Subspace find_subspace(const Readings& readings) {
   const auto cube = readings.cube;
@@ -150,17 +158,24 @@ Subspace find_subspace(const Readings& readings) {
   subspace.noise_known = differences.count >= 2.0 * cube.count;
   // Below this, the moments' own rounding would pass for signal.
   const double least = 1e-6 * power;
-  const Vector spread = (subspace.noise_known ? noise_variance(differences, least) : Vector::Constant(cube.count, least)).cwiseSqrt();
-  const auto whitened = [&](const Moment& moment) -> Matrix { return moment.mean().cwiseQuotient(spread * spread.transpose()); };
+  const Vector spread =
+      (subspace.noise_known ? noise_variance(differences, least) : Vector::Constant(cube.count, least)).cwiseSqrt();
+  const auto whitened = [&](const Moment& moment) -> Matrix {
+    return moment.mean().cwiseQuotient(spread * spread.transpose());
+  };
   Matrix moment = pixels_in_bin * whitened(binned);
   // A little of the differences brings in patterns that binning cancels.
-  if (bin > 1 && subspace.noise_known) moment += 0.1 * (whitened(differences) - Matrix::Identity(cube.count, cube.count));
+  if (bin > 1 && subspace.noise_known)
+    moment += 0.1 * (whitened(differences) - Matrix::Identity(cube.count, cube.count));
   const auto [values, vectors] = eigen_decomposition(moment);
 
   constexpr int few_bands = 16;  // too few to tell the scene from the noise by
-  const Index kept = cube.count <= few_bands ? cube.count
-                     : subspace.noise_known  ? count_signals(values, std::max(binned.count, 1.0), std::min(pixels_in_bin, 3.0), pixels_in_bin)
-                                             : std::max<Index>(1, (values.array() > 1e-3).head(std::min<Index>(cube.count, std::lround(subspace.pixels))).count());
+  const Index kept =
+      cube.count <= few_bands ? cube.count
+      : subspace.noise_known
+          ? count_signals(values, std::max(binned.count, 1.0), std::min(pixels_in_bin, 3.0), pixels_in_bin)
+          : std::max<Index>(
+                1, (values.array() > 1e-3).head(std::min<Index>(cube.count, std::lround(subspace.pixels))).count());
   subspace.basis = vectors.leftCols(kept);
   if (subspace.basis.col(0).sum() < 0) subspace.basis.col(0) *= -1;
   subspace.noise = spread / gain;
@@ -178,7 +193,8 @@ void project(const Readings& readings, const Subspace& subspace, CubeSpan scores
       for (int band = 0; band < cube.count; ++band) std::copy_n(cube.row(band, y), cube.width, row.plane(band));
       readings.equalizer.for_parts(y, cube.width, [&](int x_begin, int x_end, const Weights* matrix) {
         if (matrix) mix(projection, {matrix->data(), cube.count}, {folded.data(), cube.count}, cube.count);
-        mix(matrix ? folded : projection, {row.data + x_begin, row.width}, {scores.row(0, y) + x_begin, scores.area()}, x_end - x_begin);
+        mix(matrix ? folded : projection, {row.data + x_begin, row.width}, {scores.row(0, y) + x_begin, scores.area()},
+            x_end - x_begin);
       });
       clear_invalid({scores.row(0, y), scores.area()}, scores.count, cube.width, absurd, valid.row(0, y));
     }

@@ -6,9 +6,9 @@ namespace spi {
 
 /// A cube's noise, and the few spectra that stand above it.
 struct Subspace {
-  Vector noise;      // the standard deviation in each band
-  Matrix basis;      // orthonormal, for readings divided by `noise`; the strongest first
-  double pixels = 0;  // that are neither dead nor clipped
+  Vector noise;              // the standard deviation in each band
+  Matrix basis;              // orthonormal, for readings divided by `noise`; the strongest first
+  double pixels = 0;         // that are neither dead nor clipped
   bool noise_known = false;  // not with too few pixels: then `noise` is only a unit, and nothing is denoised
 
   /// The noise that is left in the basis itself, as a variance.

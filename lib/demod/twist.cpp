@@ -1,4 +1,5 @@
-// Two-step iterative shrinkage/thresholding, by Bioucas-Dias and Figueiredo (2007).
+// Two-step iterative shrinkage/thresholding, by Bioucas-Dias and Figueiredo (2007). The weights, which scale with the
+// noise, and the sizes were found by coordinate search for the best PSNR, on scenes with one plate and with two.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -7,7 +8,6 @@
 #include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
 #include "base/rows.hpp"
-#include "demod/knob.hpp"
 #include "demod/rivals.hpp"
 #include "demod/spectral_bases.hpp"
 
@@ -16,9 +16,9 @@ namespace {
 
 using Row = Eigen::Map<Eigen::ArrayXf>;
 
-/// Replaces the estimate before last with the next, from the last and its shrunk gradient step.
-void two_step(float* before, const float* last, const float* shrunk, int length) {
-  constexpr float least_eigenvalue = 0.01F;  // of the normalized operator, as far as the steps are to assume
+/// Replaces the estimate before last with the next, from the last and its shrunk gradient step. The
+/// smaller the normalized operator's `least_eigenvalue` is taken to be, the bolder the step.
+void two_step(float* before, const float* last, const float* shrunk, int length, float least_eigenvalue) {
   const float root = std::sqrt(least_eigenvalue);
   const float alpha = 1 + (1 - root) * (1 - root) / ((1 + root) * (1 + root));
   const float beta = 2 * alpha / (1 + least_eigenvalue);
@@ -48,7 +48,9 @@ class TotalVariation {
   }
 
  private:
-  Row row(CubeView cube, int place, int y) const { return {const_cast<float*>(cube.row(order_[place], y)), cube.width}; }
+  Row row(CubeView cube, int place, int y) const {
+    return {const_cast<float*>(cube.row(order_[place], y)), cube.width};
+  }
 
   void add_divergence(CubeView noisy, CubeSpan out) const {
     const int inner = out.width - 1;
@@ -64,7 +66,7 @@ class TotalVariation {
   }
 
   void ascend(CubeView estimate, float across, float along) const {
-    constexpr float step = 1.0F / 7;
+    constexpr float step = 1.0F / 12;
     const int inner = estimate.width - 1;
     parallel_each(estimate.count, [&](int place) {
       Eigen::ArrayXf shrink(estimate.width);
@@ -75,7 +77,8 @@ class TotalVariation {
         auto next = row(duals_[2], place, y);
         right.head(inner) += step * (here.tail(inner) - here.head(inner));
         if (y + 1 < estimate.height) down += step * (row(estimate, place, y + 1) - here);
-        if (place + 1 < estimate.count) next = (next + step * (row(estimate, place + 1, y) - here)).min(along).max(-along);
+        if (place + 1 < estimate.count)
+          next = (next + step * (row(estimate, place + 1, y) - here)).min(along).max(-along);
         shrink = ((right / across).square() + (down / across).square()).max(1).rsqrt();
         right *= shrink;
         down *= shrink;
@@ -90,14 +93,19 @@ class TotalVariation {
 Weights dct_matrix(int size) {
   Weights matrix(size, size);
   for (int frequency = 0; frequency < size; ++frequency) {
-    matrix.row(frequency) = ((Eigen::ArrayXd::LinSpaced(size, 0, size - 1) + 0.5) * (frequency * std::numbers::pi / size)).cos().matrix().normalized().cast<float>();
+    matrix.row(frequency) =
+        ((Eigen::ArrayXd::LinSpaced(size, 0, size - 1) + 0.5) * (frequency * std::numbers::pi / size))
+            .cos()
+            .matrix()
+            .normalized()
+            .cast<float>();
   }
   return matrix;
 }
 
 /// The orthonormal DCT of each plane, in tiles: a picture's detail is local, and the time stays linear.
 void transform_planes(CubeSpan cube, bool inverse) {
-  const int tile = static_cast<int>(knob("ST", 16));
+  constexpr int tile = 16;
   std::vector<Weights> forward(tile + 1);
   std::vector<Weights> backward(tile + 1);
   for (int size = 1; size <= tile; ++size) backward[size] = (forward[size] = dct_matrix(size)).transpose();
@@ -116,7 +124,7 @@ void transform_planes(CubeSpan cube, bool inverse) {
 }  // namespace
 
 void solve_twist_tv(const Problem& problem, CubeSpan stokes) {
-  const int iterations = static_cast<int>(knob("TI", 40));
+  constexpr int iterations = 40;
   const auto& nm = problem.scene.spectra.nm;
   const auto readings = plain_readings(problem);
   const int bands = readings.count;
@@ -141,16 +149,22 @@ void solve_twist_tv(const Problem& problem, CubeSpan stokes) {
     problem.job.advance(1.0 * iteration / iterations, "TwIST");
     parallel_each(bands, [&](int band) {
       for (int component = 0; component < 4; ++component) {
-        combine_rows((component == 0 ? readings : missed).plane(band), 1, last.plane(component * bands + band), -rows(band, component), missed.plane(band), area);
+        combine_rows((component == 0 ? readings : missed).plane(band), 1, last.plane(component * bands + band),
+                     -rows(band, component), missed.plane(band), area);
       }
     });
     for (int component = 0; component < 4; ++component) {
       problem.job.check();
       const int first = component * bands;
-      parallel_each(bands, [&](int band) { combine_rows(last.plane(first + band), 1, missed.plane(band), step * rows(band, component), stepped.plane(band), area); });
-      const float more = component == 0 ? 1 : knob("TP", 2);
-      variations[component].shrink(stepped, knob("TA", 0.2) * weight * knob("TQ", 1, component), knob("TB", 1) * weight * more, shrunk);
-      parallel_each(bands, [&](int band) { two_step(before.plane(first + band), last.plane(first + band), shrunk.plane(band), area); });
+      parallel_each(bands, [&](int band) {
+        combine_rows(last.plane(first + band), 1, missed.plane(band), step * rows(band, component), stepped.plane(band),
+                     area);
+      });
+      variations[component].shrink(stepped, (component == 0 ? 0.27F : 0.18F) * weight,
+                                   (component == 0 ? 2.5F : 1.1F) * weight, shrunk);
+      parallel_each(bands, [&](int band) {
+        two_step(before.plane(first + band), last.plane(first + band), shrunk.plane(band), area, 0.1F);
+      });
     }
     std::swap(last, before);
   }
@@ -159,20 +173,22 @@ void solve_twist_tv(const Problem& problem, CubeSpan stokes) {
 }
 
 void solve_twist_sparse(const Problem& problem, CubeSpan stokes) {
-  const int iterations = static_cast<int>(knob("SI", 100));
+  constexpr int iterations = 150;
   const auto& nm = problem.scene.spectra.nm;
-  const Matrix intensity = legendre_dct(nm, knob("S0", 24));
-  const Matrix polarized = legendre_dct(nm, knob("S1", 12));
+  const Matrix intensity = legendre_dct(nm, 24);
+  const Matrix polarized = legendre_dct(nm, 8);
   const Matrix basis = stokes_basis(intensity, polarized);
   const Matrix forward = readings_of(problem.rows, basis);
   const double step = 1 / eigen_decomposition(forward.transpose() * forward).values[0];
   const Weights back = (step * forward.transpose()).cast<float>();
-  const Weights keep = (Matrix::Identity(basis.cols(), basis.cols()) - step * forward.transpose() * forward).cast<float>();
+  const Weights keep =
+      (Matrix::Identity(basis.cols(), basis.cols()) - step * forward.transpose() * forward).cast<float>();
   // Rougher terms are rarer, so they must stand higher above the noise.
   Eigen::ArrayXf thresholds(basis.cols());
   for (Index term = 0; term < basis.cols(); ++term) {
-    const auto order = static_cast<double>(term < intensity.cols() ? term : (term - intensity.cols()) % polarized.cols());
-    const double rarity = term < intensity.cols() ? knob("SA", 1) + knob("SB", 0.1) * order : knob("SC", 1.5) + knob("SD", 0.3) * order;
+    const auto order =
+        static_cast<double>(term < intensity.cols() ? term : (term - intensity.cols()) % polarized.cols());
+    const double rarity = term < intensity.cols() ? 1.5 + 0.22 * order : 1.5 + 0.3 * order;
     thresholds[term] = static_cast<float>(step * noise_level(problem) * forward.col(term).norm() * rarity);
   }
 
@@ -192,11 +208,13 @@ void solve_twist_sparse(const Problem& problem, CubeSpan stokes) {
     for (int iteration = 0; iteration < iterations; ++iteration) {
       mix(keep, {last.data(), length}, {shrunk.data(), length}, length);
       shrunk += seen;
-      for (int term = 0; term < count; ++term) shrunk.row(term) -= shrunk.row(term).cwiseMin(thresholds[term]).cwiseMax(-thresholds[term]);
-      two_step(before.data(), last.data(), shrunk.data(), count * length);
+      for (int term = 0; term < count; ++term)
+        shrunk.row(term) -= shrunk.row(term).cwiseMin(thresholds[term]).cwiseMax(-thresholds[term]);
+      two_step(before.data(), last.data(), shrunk.data(), count * length, 0.01F);
       last.swap(before);
     }
-    for (int term = 0; term < count; ++term) std::copy_n(last.row(term).data(), length, coefficients.plane(term) + begin);
+    for (int term = 0; term < count; ++term)
+      std::copy_n(last.row(term).data(), length, coefficients.plane(term) + begin);
   });
   transform_planes(coefficients, true);
   expand(basis, coefficients, problem.constraints, stokes);

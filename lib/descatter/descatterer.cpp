@@ -19,8 +19,10 @@ using Row = Eigen::Map<Eigen::ArrayXf>;
 std::optional<cv::Rect> parse_background(const std::string& text, const Format& stokes, int bin) {
   if (text.empty()) return std::nullopt;
   const auto box = parse_numbers(text).value_or(std::vector<double>());
-  if (box.size() != 4 || !(box[0] >= 0 && box[1] >= 0 && box[2] >= 1 && box[3] >= 1 && box[0] + box[2] <= stokes.width && box[1] + box[3] <= stokes.height)) {
-    throw Error(Fault::settings, "background=", text, " must be x,y,width,height, in pixels within the ", stokes.width, "x", stokes.height, " frame.");
+  if (box.size() != 4 || !(box[0] >= 0 && box[1] >= 0 && box[2] >= 1 && box[3] >= 1 &&
+                           box[0] + box[2] <= stokes.width && box[1] + box[3] <= stokes.height)) {
+    throw Error(Fault::settings, "background=", text, " must be x,y,width,height, in pixels within the ", stokes.width,
+                "x", stokes.height, " frame.");
   }
   const auto binned = [&](double pixels) { return static_cast<int>(pixels) / bin; };
   return cv::Rect(binned(box[0]), binned(box[1]), std::max(1, binned(box[2])), std::max(1, binned(box[3])));
@@ -32,10 +34,12 @@ class Stretched {
   Stretched(const cv::Mat1f& small, int bin) : bin_(bin) { cv::resize(small, rows_, {small.cols * bin, small.rows}); }
 
   void row(int y, Eigen::ArrayXf& out) const {
-    const float place = std::clamp((static_cast<float>(y) + 0.5F) / static_cast<float>(bin_) - 0.5F, 0.0F, static_cast<float>(rows_.rows - 1));
+    const float place = std::clamp((static_cast<float>(y) + 0.5F) / static_cast<float>(bin_) - 0.5F, 0.0F,
+                                   static_cast<float>(rows_.rows - 1));
     const int above = static_cast<int>(place);
     const float share = place - static_cast<float>(above);
-    combine_rows(rows_[above], 1 - share, rows_[std::min(above + 1, rows_.rows - 1)], share, out.data(), static_cast<int>(out.size()));
+    combine_rows(rows_[above], 1 - share, rows_[std::min(above + 1, rows_.rows - 1)], share, out.data(),
+                 static_cast<int>(out.size()));
   }
 
  private:
@@ -48,7 +52,10 @@ class Stretched {
 class Descatterer::Work {
  public:
   Work(const Format& stokes, const DescatterOptions& options)
-      : options_(options), bands_(stokes.bands), bin_(pieces(std::max(stokes.width, stokes.height), thumbnail_side)), background_(parse_background(options.background, stokes, bin_)),
+      : options_(options),
+        bands_(stokes.bands),
+        bin_(pieces(std::max(stokes.width, stokes.height), thumbnail_side)),
+        background_(parse_background(options.background, stokes, bin_)),
         mixing_(bands_ >= 3 ? color_weights(stokes).weights : Matrix::Constant(1, bands_, 1.0 / bands_)) {}
 
   int channels() const { return static_cast<int>(mixing_.rows()); }
@@ -71,7 +78,8 @@ class Descatterer::Work {
       for (int y = begin; y < end; ++y) {
         restore_row(stokes, y, line);
         for (int channel = 0; channel < channels(); ++channel) {
-          cv::Mat1f(1, stokes.width, line.values[channel].data()).convertTo(planes[channel], deep ? CV_16U : CV_8U, gain, -black_ * gain);
+          cv::Mat1f(1, stokes.width, line.values[channel].data())
+              .convertTo(planes[channel], deep ? CV_16U : CV_8U, gain, -black_ * gain);
         }
         cv::Mat out(1, stokes.width, CV_MAKETYPE(planes[0].depth(), channels()), picture.row(y));
         cv::merge(planes, out);
@@ -90,7 +98,9 @@ class Descatterer::Work {
   void mix_bands(CubeView stokes, int component, const Vector& weights, int y, Eigen::ArrayXf& out) const {
     out.setZero();
     for (int band = 0; band < bands_; ++band) {
-      if (weights[band] != 0) combine_rows(out.data(), 1, stokes.row(component * bands_ + band, y), static_cast<float>(weights[band]), out.data(), stokes.width);
+      if (weights[band] != 0)
+        combine_rows(out.data(), 1, stokes.row(component * bands_ + band, y), static_cast<float>(weights[band]),
+                     out.data(), stokes.width);
     }
   }
 
@@ -109,7 +119,8 @@ class Descatterer::Work {
         for (int plane = 0; plane < std::ssize(planes); ++plane) {
           sums.setZero();
           for (int y = cell * bin_; y < std::min((cell + 1) * bin_, stokes.height); y += pieces(bin_, 4)) {
-            mix_bands(stokes, std::max(0, plane - channels() + 1), plane < channels() ? Vector(mixing_.row(plane)) : gray, y, row);
+            mix_bands(stokes, std::max(0, plane - channels() + 1),
+                      plane < channels() ? Vector(mixing_.row(plane)) : gray, y, row);
             clear_invalid({row.data(), 0}, 1, stokes.width, 1e30F, valid.data());
             sums.col(0).head(stokes.width) += row;
             sums.col(1).head(stokes.width) += valid;
@@ -126,8 +137,11 @@ class Descatterer::Work {
   }
 
   void update_veil(const Thumbnail& frame, double keep) {
-    const auto found = options_.method == Descattering::dark_channel ? Veil::from_dark_channel(frame, background_) : Veil::from_polarization(frame, background_);
-    veil_ = keep == 0 ? found : Veil{keep * veil_.polarization + (1 - keep) * found.polarization, keep * veil_.light + (1 - keep) * found.light};
+    const auto found = options_.method == Descattering::dark_channel ? Veil::from_dark_channel(frame, background_)
+                                                                     : Veil::from_polarization(frame, background_);
+    veil_ = keep == 0 ? found
+                      : Veil{keep * veil_.polarization + (1 - keep) * found.polarization,
+                             keep * veil_.light + (1 - keep) * found.light};
   }
 
   /// Maps of the share of the light that the medium hides, as slope and offset, and of 1 / the veil's light.
@@ -136,22 +150,29 @@ class Descatterer::Work {
     if (options_.method == Descattering::difference) return;
     std::vector<cv::Mat1f> lights;
     cv::Mat1f mean_light(frame.gray.size(), 0);
-    for (int channel = 0; channel < channels(); ++channel) mean_light += lights.emplace_back(veil_.light_in(channel, frame.gray.size())) / channels();
-    // Schechner, Narasimhan and Nayar: only the veil is polarized, so the polarized light tells how much of it there is.
-    const cv::Mat1f hidden = options_.method == Descattering::dark_channel ? dark_channel(frame, &veil_) : cv::Mat1f(veil_.along_axis(frame) / mean_light / std::max(veil_.polarization.norm(), 1e-6));
+    for (int channel = 0; channel < channels(); ++channel)
+      mean_light += lights.emplace_back(veil_.light_in(channel, frame.gray.size())) / channels();
+    // Schechner, Narasimhan and Nayar: only the veil is polarized, so the polarized light tells how much of it there
+    // is.
+    const cv::Mat1f hidden =
+        options_.method == Descattering::dark_channel
+            ? dark_channel(frame, &veil_)
+            : cv::Mat1f(veil_.along_axis(frame) / mean_light / std::max(veil_.polarization.norm(), 1e-6));
     for (const auto& map : follow_edges(frame, hidden)) maps_.emplace_back(map, bin_);
     for (const auto& light : lights) maps_.emplace_back(cv::Mat1f(1 / light), bin_);
   }
 
   void restore_row(CubeView stokes, int y, Line& line) const {
-    for (int channel = 0; channel < channels(); ++channel) mix_bands(stokes, 0, mixing_.row(channel), y, line.values[channel]);
+    for (int channel = 0; channel < channels(); ++channel)
+      mix_bands(stokes, 0, mixing_.row(channel), y, line.values[channel]);
     options_.method == Descattering::difference ? subtract_views(stokes, y, line) : remove_veil(y, line);
   }
 
   /// The two views along and across the veil's axis, weighted so that the veil cancels. For an unpolarized veil that is
   /// their plain difference.
   void subtract_views(CubeView stokes, int y, Line& line) const {
-    const Eigen::Vector2d axis = veil_.polarization.norm() > 0 ? veil_.polarization.normalized() : Eigen::Vector2d(1, 0);
+    const Eigen::Vector2d axis =
+        veil_.polarization.norm() > 0 ? veil_.polarization.normalized() : Eigen::Vector2d(1, 0);
     for (int channel = 0; channel < channels(); ++channel) {
       auto& values = line.values[channel];
       values *= static_cast<float>(veil_.polarization.norm());
@@ -168,7 +189,8 @@ class Descatterer::Work {
     if (channels() == 3) line.gray = (line.gray + line.values[1] + line.values[2]) / 3;
     maps_[0].row(y, line.first);
     maps_[1].row(y, line.second);
-    line.gray = (1 - static_cast<float>(options_.strength) * (line.first * line.gray + line.second).min(1).max(0)).inverse();
+    line.gray =
+        (1 - static_cast<float>(options_.strength) * (line.first * line.gray + line.second).min(1).max(0)).inverse();
     for (int channel = 0; channel < channels(); ++channel) {
       maps_[2 + channel].row(y, line.first);
       line.values[channel] = 1 + (line.values[channel] * line.first - 1) * line.gray;
@@ -181,7 +203,8 @@ class Descatterer::Work {
     for (int y = 0; y < stokes.height; y += pieces(stokes.height, 64)) {
       restore_row(stokes, y, line);
       for (const auto& values : line.values) {
-        for (int x = y % 3 % stokes.width; x < stokes.width; x += pieces(stokes.width, 200)) sample.push_back(values[x]);
+        for (int x = y % 3 % stokes.width; x < stokes.width; x += pieces(stokes.width, 200))
+          sample.push_back(values[x]);
       }
     }
     black_ = keep * black_ + (1 - keep) * quantile(sample, 0.005);
@@ -200,7 +223,8 @@ class Descatterer::Work {
   double white_ = 0;
 };
 
-Descatterer::Descatterer(const Format& stokes, const DescatterOptions& options) : work_(std::make_unique<Work>(stokes, options)) {}
+Descatterer::Descatterer(const Format& stokes, const DescatterOptions& options)
+    : work_(std::make_unique<Work>(stokes, options)) {}
 Descatterer::~Descatterer() = default;
 
 bool Descatterer::in_color() const { return work_->channels() == 3; }

@@ -30,7 +30,9 @@ cv::Mat1f smoothed(const cv::Mat& picture, double share) {
   return result;
 }
 
-float quantile_of(const cv::Mat1f& picture, double fraction) { return quantile(std::vector<float>(picture.begin(), picture.end()), fraction); }
+float quantile_of(const cv::Mat1f& picture, double fraction) {
+  return quantile(std::vector<float>(picture.begin(), picture.end()), fraction);
+}
 
 cv::Mat1b only(const cv::Rect& region, cv::Size size) {
   cv::Mat1b mask(size, 0);
@@ -41,8 +43,10 @@ cv::Mat1b only(const cv::Rect& region, cv::Size size) {
 /// The veil as the mean of the masked pixels.
 Veil even_veil(const Thumbnail& frame, const cv::Mat1b& mask) {
   Veil veil{{}, Matrix::Zero(6, std::ssize(frame.channels))};
-  for (Index channel = 0; channel < veil.light.cols(); ++channel) veil.light(0, channel) = cv::mean(frame.channels[channel], mask)[0];
-  for (int axis = 0; axis < 2; ++axis) veil.polarization[axis] = cv::mean(frame.polarized[axis], mask)[0] / std::max(cv::mean(frame.gray, mask)[0], tiny);
+  for (Index channel = 0; channel < veil.light.cols(); ++channel)
+    veil.light(0, channel) = cv::mean(frame.channels[channel], mask)[0];
+  for (int axis = 0; axis < 2; ++axis)
+    veil.polarization[axis] = cv::mean(frame.polarized[axis], mask)[0] / std::max(cv::mean(frame.gray, mask)[0], tiny);
   return veil;
 }
 
@@ -65,7 +69,8 @@ Veil Veil::from_polarization(const Thumbnail& frame, const std::optional<cv::Rec
       const Terms terms = terms_at({x, y}, size);
       const Terms weighted = terms * (square(square(std::clamp(degree(y, x) / full, 0.0, 1.0))) + 1e-6);
       normal += weighted * terms.transpose();
-      for (Index channel = 0; channel < sums.cols(); ++channel) sums.col(channel) += weighted * frame.channels[channel](y, x);
+      for (Index channel = 0; channel < sums.cols(); ++channel)
+        sums.col(channel) += weighted * frame.channels[channel](y, x);
     }
   }
   normal.diagonal().tail(5).array() += 1e-3 * normal(0, 0);
@@ -84,7 +89,8 @@ cv::Mat1f Veil::light_in(int channel, cv::Size size) const {
   const double least = std::max(0.1 * coefficients[0], tiny);
   cv::Mat1f surface(size);
   for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) surface(y, x) = static_cast<float>(std::max(coefficients.dot(terms_at({x, y}, size)), least));
+    for (int x = 0; x < size.width; ++x)
+      surface(y, x) = static_cast<float>(std::max(coefficients.dot(terms_at({x, y}, size)), least));
   }
   return surface;
 }
@@ -97,7 +103,8 @@ cv::Mat1f Veil::along_axis(const Thumbnail& frame) const {
 cv::Mat1f dark_channel(const Thumbnail& frame, const Veil* veil) {
   cv::Mat1f least(frame.gray.size(), HUGE_VALF);
   for (int channel = 0; channel < std::ssize(frame.channels); ++channel) {
-    const cv::Mat relative = veil ? cv::Mat1f(frame.channels[channel] / veil->light_in(channel, least.size())) : frame.channels[channel];
+    const cv::Mat relative =
+        veil ? cv::Mat1f(frame.channels[channel] / veil->light_in(channel, least.size())) : frame.channels[channel];
     least = cv::min(least, relative);
   }
   cv::erode(least, least, cv::getStructuringElement(cv::MORPH_RECT, window(least, 0.03)));
@@ -111,7 +118,8 @@ std::array<cv::Mat1f, 2> follow_edges(const Thumbnail& frame, const cv::Mat1f& r
   const cv::Mat1f guide = frame.gray / brightness;
   const auto mean_guide = smoothed(guide, share);
   const auto mean_rough = smoothed(rough, share);
-  const cv::Mat1f slope = (smoothed(guide.mul(rough), share) - mean_guide.mul(mean_rough)) / (smoothed(guide.mul(guide), share) - mean_guide.mul(mean_guide) + square(faintest_edge));
+  const cv::Mat1f slope = (smoothed(guide.mul(rough), share) - mean_guide.mul(mean_rough)) /
+                          (smoothed(guide.mul(guide), share) - mean_guide.mul(mean_guide) + square(faintest_edge));
   return {smoothed(slope, share) / brightness, smoothed(mean_rough - slope.mul(mean_guide), share)};
 }
 

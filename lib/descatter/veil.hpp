@@ -9,8 +9,8 @@ namespace spi {
 
 /// A frame at a few hundred pixels a side, which is enough for anything as smooth as a veil.
 struct Thumbnail {
-  std::vector<cv::Mat1f> channels;  // S0, in gray or in R, G and B
-  cv::Mat1f gray;                   // their mean
+  std::vector<cv::Mat1f> channels;     // S0, in gray or in R, G and B
+  cv::Mat1f gray;                      // their mean
   std::array<cv::Mat1f, 2> polarized;  // the mean S1 and S2; 0 where unknown
 };
 

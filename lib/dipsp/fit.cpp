@@ -16,7 +16,6 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "demod/knob.hpp"
 #include "dipsp/network.hpp"
 #include "dipsp/objective.hpp"
 #include "dipsp/stopping.hpp"
@@ -29,14 +28,18 @@ using Clock = std::chrono::steady_clock;
 
 at::Device device_for(Device wanted) {
   const bool present = at::hasCUDA() && at::detail::getCUDAHooks().hasCUDA();
-  if (wanted == Device::cuda && !present) throw Error(Fault::settings, "device=cuda, but this LibTorch finds no CUDA device. Set device=auto, or build against a LibTorch with CUDA.");
+  if (wanted == Device::cuda && !present)
+    throw Error(
+        Fault::settings,
+        "device=cuda, but this LibTorch finds no CUDA device. Set device=auto, or build against a LibTorch with CUDA.");
   return wanted != Device::cpu && present ? at::kCUDA : at::kCPU;
 }
 
 /// bfloat16 only where the processor has it: emulated, it is far slower than float32.
 at::ScalarType type_for(Precision precision, at::Device device) {
 #if defined(__x86_64__)
-  if (precision == Precision::automatic && device.is_cpu() && at::hasMKLDNN() && __builtin_cpu_supports("avx512bf16")) return at::kBFloat16;
+  if (precision == Precision::automatic && device.is_cpu() && at::hasMKLDNN() && __builtin_cpu_supports("avx512bf16"))
+    return at::kBFloat16;
 #endif
   return at::kFloat;
 }
@@ -44,7 +47,11 @@ at::ScalarType type_for(Precision precision, at::Device device) {
 /// Adam on one tensor, with a running average of it that is smoother than any one step.
 class Adam {
  public:
-  explicit Adam(const at::Tensor& start) : value(start.clone().requires_grad_()), average(start.clone()), mean_(at::zeros_like(start)), square_(at::zeros_like(start)) {}
+  explicit Adam(const at::Tensor& start)
+      : value(start.clone().requires_grad_()),
+        average(start.clone()),
+        mean_(at::zeros_like(start)),
+        square_(at::zeros_like(start)) {}
 
   void step(double rate) {
     const at::NoGradGuard untracked;
@@ -56,7 +63,7 @@ class Adam {
     square_.lerp_(value.grad().square(), 1 - second_memory);
     const double unbiased = std::sqrt(1 - std::pow(second_memory, steps_)) / (1 - std::pow(first_memory, steps_));
     value.addcdiv_(mean_, square_.sqrt().add_(1e-8), -rate * unbiased);
-    average.lerp_(value, std::max(knob("AE", 0.02), 4.0 / (steps_ + 3)));
+    average.lerp_(value, std::max(0.02, 4.0 / (steps_ + 3)));
     value.mutable_grad().reset();
   }
 
@@ -73,14 +80,21 @@ class Adam {
 class Fit {
  public:
   Fit(const FitTask& task, const FitOptions& options, const Network& network, int channels, const Job& job)
-      : options_(options), network_(network), job_(job), device_(device_for(options.device)), type_(type_for(options.precision, device_)),
-        samples_(task, channels, options.seed, device_), whole_(task, channels, device_), shifts_(at::zeros({std::ssize(task.plate_slopes)}, device_)) {}
+      : options_(options),
+        network_(network),
+        job_(job),
+        device_(device_for(options.device)),
+        type_(type_for(options.precision, device_)),
+        samples_(task, channels, options.seed, device_),
+        whole_(task, channels, device_),
+        shifts_(at::zeros({std::ssize(task.plate_slopes)}, device_)) {}
 
   /// Whether `weights` do better on held-out data than no correction does.
   bool helps(const at::Tensor& weights) const { return holdout_loss(whole_, weights, shifts_) < 0; }
 
   /// Returns the best weights found. With `frozen`, only the last two layers move.
-  at::Tensor train(const Objective& objective, const at::Tensor& start, int iterations, double rate, bool frozen, std::pair<double, double> progress) {
+  at::Tensor train(const Objective& objective, const at::Tensor& start, int iterations, double rate, bool frozen,
+                   std::pair<double, double> progress) {
     Adam weights(start);
     Adam shifts(shifts_);
     const bool holdout = options_.stop == StopRule::holdout;
@@ -93,22 +107,22 @@ class Fit {
     for (int step = 1; step <= iterations; ++step) {
       const double spent = std::max(1.0 * step / iterations, share_of_time());
       job_.advance(std::lerp(progress.first, progress.second, std::min(spent, 1.0)), "fitting");
-      if (step % (int)knob("DR", 100) == 0) samples_.redraw();
+      if (step % 50 == 0) samples_.redraw();
       const auto batch = samples_.training_batch();
       objective.loss(batch, output(network_.unpack(weights.value, type_), batch, frozen), shifts.value).backward();
-      const double pace = std::min(1.0, step / (warm_up + 1.0)) * std::min(1.0, 0.05 + knob("AD", 2) * std::max(0.0, 1 - spent));
+      const double pace = std::min(1.0, step / (warm_up + 1.0)) * std::min(1.0, 0.05 + 2 * std::max(0.0, 1 - spent));
       weights.step(rate * pace);
       shifts.step(0.01 * pace);
       ++report.iterations;
 
       const bool late = share_of_time() >= 1;
       const bool checks = holdout && (step % 50 == 0 || step == iterations || late);
-      if (checks && getenv("DBG")) fprintf(stderr, "%d:%.4f ", step, holdout_loss(objective, weights.average, shifts.average));
       if (checks ? holdout_rule.improves(holdout_loss(objective, weights.average, shifts.average)) : !holdout) {
         best = weights.average.clone();
         shifts_ = shifts.average.clamp(-3, 3);
       }
-      const bool done = holdout ? checks && holdout_rule.met() : step > warm_up && meets(paper_rule, objective, weights.value);
+      const bool done =
+          holdout ? checks && holdout_rule.met() : step > warm_up && meets(paper_rule, objective, weights.value);
       if (done || late) {
         report.stop_reason = late ? "max-seconds" : holdout ? "holdout" : "paper";
         break;
@@ -134,16 +148,24 @@ class Fit {
         std::vector<at::Tensor> sums(corrections.size());
         for (int orientation = 0; orientation < orientations; ++orientation) {
           const auto batch = samples_.plain({{left - Network::reach, top - Network::reach, orientation * 5 % 8}}, side);
-          const auto features = network_.trunk(network_.unpack(corrections.front().weights, type_), samples_.features(batch, type_));
+          const auto features =
+              network_.trunk(network_.unpack(corrections.front().weights, type_), samples_.features(batch, type_));
           for (std::size_t index = 0; index < corrections.size(); ++index) {
             job_.check();
-            const auto outputs = upright(network_.head(network_.unpack(corrections[index].weights, type_), features)[0], orientation * 5 % 8);
-            auto part = outputs.narrow(1, Network::reach, std::min(inner, samples_.height() - top)).narrow(2, Network::reach, std::min(inner, samples_.width() - left)).to(at::kFloat);
+            const auto outputs = upright(network_.head(network_.unpack(corrections[index].weights, type_), features)[0],
+                                         orientation * 5 % 8);
+            auto part = outputs.narrow(1, Network::reach, std::min(inner, samples_.height() - top))
+                            .narrow(2, Network::reach, std::min(inner, samples_.width() - left))
+                            .to(at::kFloat);
             sums[index] = orientation == 0 ? part : sums[index] + part;
             if (orientation + 1 < orientations) continue;
             const auto [rows, columns] = std::pair(part.size(1), part.size(2));
-            const auto change = (corrections[index].basis / orientations).mm(std::exchange(sums[index], {}).reshape({-1, rows * columns}));
-            corrections[index].planes.narrow(1, top, rows).narrow(2, left, columns).add_(change.view({-1, rows, columns}).cpu());
+            const auto change = (corrections[index].basis / orientations)
+                                    .mm(std::exchange(sums[index], {}).reshape({-1, rows * columns}));
+            corrections[index]
+                .planes.narrow(1, top, rows)
+                .narrow(2, left, columns)
+                .add_(change.view({-1, rows, columns}).cpu());
           }
         }
       }
@@ -169,7 +191,11 @@ class Fit {
     return (orientation & 1) != 0 ? planes.flip(2) : planes;
   }
 
-  double share_of_time() const { return options_.max_seconds > 0 ? std::chrono::duration<double>(Clock::now() - began_).count() / options_.max_seconds : 0; }
+  double share_of_time() const {
+    return options_.max_seconds > 0
+               ? std::chrono::duration<double>(Clock::now() - began_).count() / options_.max_seconds
+               : 0;
+  }
 
   at::Tensor output(const Network::Layers& layers, const Batch& batch, bool frozen = false) const {
     at::Tensor features;
@@ -184,7 +210,8 @@ class Fit {
     const at::NoGradGuard untracked;
     const auto layers = network_.unpack(weights, type_);
     double sum = 0;
-    for (const auto& batch : samples_.holdout_batches()) sum += objective.loss(batch, output(layers, batch), shifts).item<double>();
+    for (const auto& batch : samples_.holdout_batches())
+      sum += objective.loss(batch, output(layers, batch), shifts).item<double>();
     return sum;
   }
 
@@ -198,7 +225,8 @@ class Fit {
     const auto ours = predicted.cpu();
     const auto theirs = measured.cpu();
     Similarity similarity;
-    for (int band = 0; band < ours.size(0); ++band) similarity.add(ours[band].data_ptr<float>(), theirs[band].data_ptr<float>(), side, side, peak);
+    for (int band = 0; band < ours.size(0); ++band)
+      similarity.add(ours[band].data_ptr<float>(), theirs[band].data_ptr<float>(), side, side, peak);
     return rule.met(similarity.ssim(), similarity.psnr(peak));
   }
 
@@ -222,13 +250,15 @@ struct NetworkFitter::Memory {
   int first_iterations = 0;
 };
 
-NetworkFitter::NetworkFitter(const FitOptions& options) : options_(options), memory_(std::make_unique<Memory>()) { device_for(options.device); }
+NetworkFitter::NetworkFitter(const FitOptions& options) : options_(options), memory_(std::make_unique<Memory>()) {
+  device_for(options.device);
+}
 
 NetworkFitter::~NetworkFitter() = default;
 
 int NetworkFitter::channels_for(int scores) const {
   // The last frame's width is kept where it serves, so that its weights do.
-  const int wanted = std::min(pieces(scores, 4) * 4, (int)knob("NC", 16));
+  const int wanted = std::min(pieces(scores, 4) * 4, 16);
   return memory_->channels + 4 >= wanted && memory_->channels > 0 ? memory_->channels : wanted;
 }
 
@@ -243,15 +273,17 @@ FitReport NetworkFitter::correct(const FitTask& task, CubeSpan stokes, const Job
   const Network network(options_.network, Samples::feature_count(channels), task.basis.columns);
   Fit fit(task, options_, network, channels, job);
   auto& memory = *memory_;
-  const bool warm = fit.report.warm_start = memory.network == network && memory.weights.defined() && fit.helps(memory.weights);
+  const bool warm = fit.report.warm_start =
+      memory.network == network && memory.weights.defined() && fit.helps(memory.weights);
   const auto start = warm ? memory.weights : network.initial_weights(options_.seed).to(device_for(options_.device));
   const int iterations = warm ? std::max(1, memory.first_iterations / 12) : options_.max_iterations;
-  const double rate = knob("AR", 4e-3) * (warm ? 0.4 : 1);
+  const double rate = 6e-3 * (warm ? 0.4 : 1);
   const auto planes = at::from_blob(stokes.data, {stokes.count, stokes.height, stokes.width});
 
   std::vector<Fit::Correction> corrections;
   if (options_.schedule == Schedule::joint) {
-    if (const auto best = fit.train(fit.whole(), start, iterations, rate, false, {0, 1}); best.defined()) corrections.push_back({best, fit.whole().basis(), planes});
+    if (const auto best = fit.train(fit.whole(), start, iterations, rate, false, {0, 1}); best.defined())
+      corrections.push_back({best, fit.whole().basis(), planes});
   } else {
     // The paper's Fig. 13. The first band has half of the iterations, and the others share the rest.
     const auto bands = static_cast<int>(task.band_order.size());
@@ -262,12 +294,16 @@ FitReport NetworkFitter::correct(const FitTask& task, CubeSpan stokes, const Job
       const int left = iterations - fit.report.iterations;
       const double done = 1.0 * fit.report.iterations / iterations;
       const int steps = std::max(1, frozen ? left / (bands - place) : left / 2);
-      const auto best = fit.train(objective, frozen ? corrections.back().weights : start, steps, frozen ? rate / 2 : rate, frozen, {done, done + 1.0 * steps / iterations});
-      if (best.defined()) corrections.push_back({best, objective.basis(), planes.view({4, bands, stokes.height, stokes.width}).select(1, band)});
+      const auto best = fit.train(objective, frozen ? corrections.back().weights : start, steps,
+                                  frozen ? rate / 2 : rate, frozen, {done, done + 1.0 * steps / iterations});
+      if (best.defined())
+        corrections.push_back(
+            {best, objective.basis(), planes.view({4, bands, stokes.height, stokes.width}).select(1, band)});
     }
   }
-  if (!corrections.empty()) fit.apply(corrections, options_.schedule == Schedule::joint ? (int)knob("AO", 4) : 1);
-  memory = {channels, network, corrections.empty() ? at::Tensor() : corrections.front().weights, warm ? memory.first_iterations : fit.report.iterations};
+  if (!corrections.empty()) fit.apply(corrections, options_.schedule == Schedule::joint ? 4 : 1);
+  memory = {channels, network, corrections.empty() ? at::Tensor() : corrections.front().weights,
+            warm ? memory.first_iterations : fit.report.iterations};
   return fit.finish();
 }
 

@@ -1,17 +1,15 @@
 #include "dipsp/network.hpp"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/TensorOperators.h>
 #include <ATen/ops/avg_pool2d.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/randn.h>
 #include <ATen/ops/upsample_bilinear2d.h>
 #include <ATen/ops/zeros.h>
-#include <ATen/TensorOperators.h>
 
 #include <cmath>
-
-#include "demod/knob.hpp"
 
 namespace spi {
 namespace {
@@ -25,18 +23,22 @@ at::Tensor add_coarse(const at::Tensor& fine, const at::Tensor& coarse) {
 }
 
 at::Tensor doubled(const at::Tensor& coarse) {
-  return at::upsample_bilinear2d(coarse.to(at::kFloat), {2 * coarse.size(2), 2 * coarse.size(3)}, false).to(coarse.scalar_type());
+  return at::upsample_bilinear2d(coarse.to(at::kFloat), {2 * coarse.size(2), 2 * coarse.size(3)}, false)
+      .to(coarse.scalar_type());
 }
 
 }  // namespace
 
 Network::Network(Architecture architecture, int inputs, int outputs) : architecture_(architecture) {
-  const int width = knob("NW", 32);
-  const int deep = knob("ND", 48);
+  constexpr int width = 32;
+  constexpr int deep = 48;
   if (architecture == Architecture::res_unet) {
-    shapes_ = {{width, inputs, (int)knob("N0", 1)}, {width, width, 3}, {width, width, 2}, {width, width, 3}, {deep, width, 2}, {deep, deep, 3}, {width, deep, 1}, {width, width, 3}, {width, width, 3}, {width, width, (int)knob("N9", 1)}, {outputs, width, 1}};
+    shapes_ = {{width, inputs, 1}, {width, width, 3}, {width, width, 2},  {width, width, 3},
+               {deep, width, 2},   {deep, deep, 3},   {width, deep, 1},   {width, width, 3},
+               {width, width, 3},  {width, width, 1}, {outputs, width, 1}};
   } else {
-    shapes_ = {{width, inputs, 1}, {width, inputs, 1}, {width, width, 1}, {width, inputs, 1}, {width, width, 1}, {width, width, 1}, {outputs, width, 1}};
+    shapes_ = {{width, inputs, 1}, {width, inputs, 1}, {width, width, 1},  {width, inputs, 1},
+               {width, width, 1},  {width, width, 1},  {outputs, width, 1}};
   }
 }
 
@@ -45,7 +47,7 @@ at::Tensor Network::initial_weights(int seed) const {
   std::vector<at::Tensor> parts;
   for (const auto& shape : shapes_) {
     const auto fan_in = shape.inputs * shape.side * shape.side;
-    const double spread = &shape == &shapes_.back() ? 0 : std::sqrt(knob("NI", 1.0) / static_cast<double>(fan_in));
+    const double spread = &shape == &shapes_.back() ? 0 : std::sqrt(1 / static_cast<double>(fan_in));
     parts.push_back(at::randn({shape.outputs * fan_in}, generator) * spread);
     parts.push_back(at::zeros({shape.outputs}));
   }
@@ -54,11 +56,14 @@ at::Tensor Network::initial_weights(int seed) const {
 
 Network::Layers Network::unpack(const at::Tensor& weights, at::ScalarType type) const {
   std::vector<std::int64_t> sizes;
-  for (const auto& shape : shapes_) sizes.insert(sizes.end(), {shape.outputs * shape.inputs * shape.side * shape.side, shape.outputs});
+  for (const auto& shape : shapes_)
+    sizes.insert(sizes.end(), {shape.outputs * shape.inputs * shape.side * shape.side, shape.outputs});
   auto layers = weights.to(type).split_with_sizes(sizes);
   for (std::size_t layer = 0; layer < shapes_.size(); ++layer) {
     const auto& shape = shapes_[layer];
-    layers[2 * layer] = layers[2 * layer].view({shape.outputs, shape.side, shape.side, shape.inputs}).permute({0, 3, 1, 2});  // channels last
+    layers[2 * layer] = layers[2 * layer]
+                            .view({shape.outputs, shape.side, shape.side, shape.inputs})
+                            .permute({0, 3, 1, 2});  // channels last
   }
   return layers;
 }
@@ -68,7 +73,9 @@ at::Tensor Network::apply(const Layers& layers, std::size_t layer, const at::Ten
 }
 
 at::Tensor Network::trunk(const Layers& layers, const at::Tensor& input) const {
-  const auto residual = [&](std::size_t layer, const at::Tensor& features) { return features + apply(layers, layer, features.relu()); };
+  const auto residual = [&](std::size_t layer, const at::Tensor& features) {
+    return features + apply(layers, layer, features.relu());
+  };
   if (architecture_ == Architecture::res_unet) {
     const auto fine = residual(1, apply(layers, 0, input));
     const auto middle = residual(3, apply(layers, 2, fine.relu(), 2));

@@ -12,7 +12,8 @@ class Objective {
   /// The same, for one band alone.
   Objective of_band(int band) const;
 
-  /// The mean squared error of a pixel's readings, but for a constant. `output` is the network's, [crop][channel][y][x].
+  /// The mean squared error of a pixel's readings, but for a constant. `output` is the network's,
+  /// [crop][channel][y][x].
   at::Tensor loss(const Batch& batch, const at::Tensor& output, const at::Tensor& plate_shifts) const;
 
   /// The predicted and the measured readings, as [band][pixel].

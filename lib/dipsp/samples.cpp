@@ -13,14 +13,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "demod/knob.hpp"
-
 namespace spi {
 namespace {
 
-const double added_noise = knob("DA", 0.4);
-const int crop_side = knob("DC", 32);
-const int crops_at_once = knob("DB", 4);
+constexpr double added_noise = 0.8;
+constexpr int crop_side = 24;
+constexpr int crops_at_once = 8;
 constexpr int block_side = 16;
 constexpr int block_margin = 8;
 
@@ -43,22 +41,28 @@ at::Tensor softened(const at::Tensor& values, double knee) { return values / val
 }  // namespace
 
 Samples::Samples(const FitTask& task, int channels, int seed, at::Device device)
-    : task_(task), channels_(channels), device_(device), random_(seed), noise_source_(at::detail::createCPUGenerator(seed)),
-      scores_(by_pixel(task.scores)), denoised_(by_pixel(task.denoised)),
+    : task_(task),
+      channels_(channels),
+      device_(device),
+      random_(seed),
+      noise_source_(at::detail::createCPUGenerator(seed)),
+      scores_(by_pixel(task.scores)),
+      denoised_(by_pixel(task.denoised)),
       valid_(at::from_blob(const_cast<float*>(task.valid.data), {task.valid.area(), 1}).to(device)) {
   const auto chroma = chroma_of(denoised_.slice(0, 0, denoised_.size(0), (denoised_.size(0) / 20011) | 1));
   chroma_mean_ = chroma.mean(0);
-  chroma_gain_ = ((chroma - chroma_mean_).square().mean(0).sqrt() + 1e-4).reciprocal() * knob("FC", 0.5);
+  chroma_gain_ = ((chroma - chroma_mean_).square().mean(0).sqrt() + 1e-4).reciprocal() * 1.5;
   choose_holdout();
   // A large picture has variety enough in one draw, and no memory for more.
-  const int count = task.valid.area() > 500000 ? 1 : knob("DN", 2);
+  const int count = task.valid.area() > 500000 ? 1 : 2;
   for (int index = 0; index < count; ++index) draws_.push_back(draw());
 
   auto inside = at::zeros({block_side + 2 * block_margin, block_side + 2 * block_margin, 1}, scores_.options());
   inside.narrow(0, block_margin, block_side).narrow(1, block_margin, block_side).fill_(1);
   for (auto block = holdout_blocks_.begin(); block != holdout_blocks_.end();) {
     const auto end = block + std::min<std::ptrdiff_t>(8, holdout_blocks_.end() - block);
-    auto& batch = holdout_.emplace_back(paired(draws_[holdout_.size() % draws_.size()], {block, end}, block_side + 2 * block_margin, valid_ - training_weights_));
+    auto& batch = holdout_.emplace_back(paired(draws_[holdout_.size() % draws_.size()], {block, end},
+                                               block_side + 2 * block_margin, valid_ - training_weights_));
     batch.weight = batch.weight * inside;
     block = end;
   }
@@ -85,13 +89,17 @@ void Samples::choose_holdout() {
 
 at::Tensor Samples::draw() {
   const int used = std::min(channels_, task_.scores.count);
-  const auto as_planes = [&](const at::Tensor& tensor) { return CubeSpan{tensor.data_ptr<float>(), used, height(), width()}; };
+  const auto as_planes = [&](const at::Tensor& tensor) {
+    return CubeSpan{tensor.data_ptr<float>(), used, height(), width()};
+  };
   const auto scores = at::from_blob(const_cast<float*>(task_.scores.data), {used, task_.scores.area()});
-  const auto noise = at::randn(scores.sizes(), noise_source_) * at::from_blob(const_cast<float*>(task_.valid.data), {task_.valid.area()});
+  const auto noise = at::randn(scores.sizes(), noise_source_) *
+                     at::from_blob(const_cast<float*>(task_.valid.data), {task_.valid.area()});
   const auto denoised = at::empty(scores.sizes());
   std::vector<at::Tensor> parts{by_pixel(as_planes(noise))};
   for (const double sign : {1, -1}) {
-    task_.denoise(as_planes(scores.add(noise, sign * added_noise)), static_cast<float>(std::hypot(1, added_noise)), as_planes(denoised));
+    task_.denoise(as_planes(scores.add(noise, sign * added_noise)), static_cast<float>(std::hypot(1, added_noise)),
+                  as_planes(denoised));
     parts.push_back(by_pixel(as_planes(denoised)));
   }
   return at::stack(parts, 1);
@@ -107,7 +115,8 @@ at::Tensor Samples::pixels_of(const std::vector<Crop>& crops, int side) const {
   for (const auto& crop : crops) {
     for (int at = 0; at < side; ++at) {
       columns[at] = mirrored(crop.x + ((crop.orientation & 1) != 0 ? side - 1 - at : at), width());
-      rows[at] = std::int64_t{width()} * mirrored(crop.y + ((crop.orientation & 2) != 0 ? side - 1 - at : at), height());
+      rows[at] =
+          std::int64_t{width()} * mirrored(crop.y + ((crop.orientation & 2) != 0 ? side - 1 - at : at), height());
     }
     const bool transposed = (crop.orientation & 4) != 0;
     for (const auto outer : transposed ? columns : rows) {
@@ -117,9 +126,12 @@ at::Tensor Samples::pixels_of(const std::vector<Crop>& crops, int side) const {
   return pixels.to(device_);
 }
 
-Batch Samples::paired(const at::Tensor& draw, const std::vector<Crop>& crops, int side, const at::Tensor& weights) const {
+Batch Samples::paired(const at::Tensor& draw, const std::vector<Crop>& crops, int side,
+                      const at::Tensor& weights) const {
   const auto pixels = pixels_of(crops, side);
-  const auto both = [&](const at::Tensor& with, const at::Tensor& against) { return at::cat({with, against}).view({2 * std::ssize(crops), side, side, -1}); };
+  const auto both = [&](const at::Tensor& with, const at::Tensor& against) {
+    return at::cat({with, against}).view({2 * std::ssize(crops), side, side, -1});
+  };
   const auto scores = scores_.index_select(0, pixels);
   const auto drawn = draw.index_select(0, pixels).unbind(1);
   const auto weight = weights.index_select(0, pixels);
@@ -130,30 +142,31 @@ Batch Samples::paired(const at::Tensor& draw, const std::vector<Crop>& crops, in
 Batch Samples::training_batch() {
   const auto below = [&](int count) { return static_cast<int>(random_() % count); };
   // Crops overhang a little, or the picture's edges would hardly be seen.
-  const auto place = [&](int size) { return std::clamp(below(size + crop_side / 2) - 3 * crop_side / 4, 0, std::max(0, size - crop_side)); };
+  const auto place = [&](int size) {
+    return std::clamp(below(size + crop_side / 2) - 3 * crop_side / 4, 0, std::max(0, size - crop_side));
+  };
   std::vector<Crop> crops(crops_at_once);
   for (auto& crop : crops) crop = {place(width()), place(height()), below(8)};
   return paired(draws_[below(static_cast<int>(draws_.size()))], crops, crop_side, training_weights_);
 }
 
-std::vector<Batch> Samples::holdout_batches() const { return holdout_; }
-
 Batch Samples::plain(const std::vector<Crop>& crops, int side) const {
   const auto pixels = pixels_of(crops, side);
-  const auto gather = [&](const at::Tensor& all) { return all.index_select(0, pixels).view({std::ssize(crops), side, side, -1}); };
+  const auto gather = [&](const at::Tensor& all) {
+    return all.index_select(0, pixels).view({std::ssize(crops), side, side, -1});
+  };
   const auto scores = gather(scores_);
   return {scores, gather(denoised_), scores, gather(valid_)};
 }
 
-int Samples::feature_count(int channels) { return (knob("FH", 1) > 0 ? 3 : 2) * channels; }
+int Samples::feature_count(int channels) { return 3 * channels; }
 
 at::Tensor Samples::features(const Batch& batch, at::ScalarType type) const {
-  std::vector<at::Tensor> parts{(batch.scores - batch.denoised).clamp_(-8, 8).to(type), (chroma_of(batch.denoised) - chroma_mean_).mul_(chroma_gain_).clamp_(-8, 8).to(type)};
-  if (knob("FH", 1) > 0) {
-    const auto planes = batch.denoised.permute({0, 3, 1, 2});
-    parts.push_back(softened((planes - at::avg_pool2d(planes, 3, 1, 1, false, false)).permute({0, 2, 3, 1}), knob("FK", 4)).to(type));
-  }
-  return at::cat(parts, 3).permute({0, 3, 1, 2});
+  const auto planes = batch.denoised.permute({0, 3, 1, 2});
+  const auto removed = (batch.scores - batch.denoised).clamp_(-8, 8);
+  const auto chroma = (chroma_of(batch.denoised) - chroma_mean_).mul_(chroma_gain_).clamp_(-8, 8);
+  const auto detail = softened((planes - at::avg_pool2d(planes, 3, 1, 1, false, false)).permute({0, 2, 3, 1}), 4);
+  return at::cat({removed.to(type), chroma.to(type), detail.to(type)}, 3).permute({0, 3, 1, 2});
 }
 
 }  // namespace spi

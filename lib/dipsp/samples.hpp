@@ -37,7 +37,7 @@ class Samples {
   Batch training_batch();
 
   /// The blocks that training never sees as targets.
-  std::vector<Batch> holdout_batches() const;
+  const std::vector<Batch>& holdout_batches() const { return holdout_; }
 
   /// The measurement as it is.
   Batch plain(const std::vector<Crop>& crops, int side) const;

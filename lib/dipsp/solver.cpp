@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "demod/knob.hpp"
 #include "demod/product_form.hpp"
 #include "demod/spectral_bases.hpp"
 
@@ -12,20 +11,22 @@ namespace {
 
 PlainMatrix plain(const Matrix& matrix) {
   const Weights values = matrix.cast<float>();
-  return {static_cast<int>(values.rows()), static_cast<int>(values.cols()), {values.data(), values.data() + values.size()}};
+  return {
+      static_cast<int>(values.rows()), static_cast<int>(values.cols()), {values.data(), values.data() + values.size()}};
 }
 
 }  // namespace
 
 Matrix DipSolver::basis_for(const Problem& problem, const Matrix& start, int channels) const {
-  const double reach = knob("BR", 0.5);  // of an output of 1, in units of the noise
+  const double reach = 0.5;  // of an output of 1, in units of the noise
   Matrix learned = Matrix::Zero(start.rows(), channels);
   const auto used = std::min<Index>(channels, start.cols());
   learned.leftCols(used) = reach * start.leftCols(used);
   if (options().prior == Prior::sparsity && options().basis == Basis::learned) return learned;
 
   const auto& nm = problem.scene.spectra.nm;
-  const Matrix fixed = options().prior == Prior::none ? Matrix::Identity(start.rows(), start.rows()) : stokes_basis(legendre_dct(nm, 24), legendre_dct(nm, 12));
+  const Matrix fixed = options().prior == Prior::none ? Matrix::Identity(start.rows(), start.rows())
+                                                      : stokes_basis(legendre_dct(nm, 24), legendre_dct(nm, 12));
   // Each term is as free to move as the start's noise moves it.
   return fixed * (fixed.transpose() * learned).rowwise().norm().asDiagonal();
 }
@@ -33,14 +34,25 @@ Matrix DipSolver::basis_for(const Problem& problem, const Matrix& start, int cha
 FitReport DipSolver::solve(const Problem& problem, CubeSpan stokes) {
   const auto& scene = problem.scene;
   problem.job.advance(0, "separating spectra from fringes");
-  const Matrix start = product_form_map(problem);
-  expand(start, scene.denoised, {}, stokes);
+  const ProductMap map(problem);
+  map.apply(scene.denoised, stokes);
+  const Matrix& start = map.linear();
 
   FitReport report;
   if (scene.subspace.noise_known && options().max_iterations > 0) {
-    FitTask task{scene.scores, scene.denoised, scene.valid, [&](CubeView scores, float noise, CubeSpan out) { denoiser_.denoise(scores, scene.valid, noise, out); },
-                 plain(scene.subspace.basis), plain(start), plain(basis_for(problem, start, fitter_.channels_for(scene.scores.count))), plain(scene.spectra.whiten(problem.rows)), {}, std::vector<int>(problem.rows.rows())};
-    for (const auto& leeway : problem.leeways) task.plate_slopes.push_back(plain(scene.spectra.whiten(leeway.rows_per_mm) * leeway.uncertainty_mm));
+    FitTask task{
+        scene.scores,
+        scene.denoised,
+        scene.valid,
+        [&](CubeView scores, float noise, CubeSpan out) { denoiser_.denoise(scores, scene.valid, noise, out); },
+        plain(scene.subspace.basis),
+        plain(start),
+        plain(basis_for(problem, start, fitter_.channels_for(scene.scores.count))),
+        plain(scene.spectra.whiten(problem.rows)),
+        {},
+        std::vector<int>(problem.rows.rows())};
+    for (const auto& leeway : problem.leeways)
+      task.plate_slopes.push_back(plain(scene.spectra.whiten(leeway.rows_per_mm) * leeway.uncertainty_mm));
     std::iota(task.band_order.begin(), task.band_order.end(), 0);
     std::ranges::sort(task.band_order, {}, [&](int band) { return scene.spectra.nm[band]; });
     report = fitter_.correct(task, stokes, problem.job);

@@ -9,7 +9,8 @@ namespace spi {
 /// The paper's Eq. 15: the means of SSIM and of PSNR over the last `interval` iterations have stopped moving.
 class PaperRule {
  public:
-  PaperRule(int interval, double ssim_change, double psnr_change) : interval_(interval), ssim_change_(ssim_change), psnr_change_(psnr_change) {}
+  PaperRule(int interval, double ssim_change, double psnr_change)
+      : interval_(interval), ssim_change_(ssim_change), psnr_change_(psnr_change) {}
 
   bool met(double ssim, double psnr) {
     ssim_.push_back(ssim);
@@ -21,7 +22,9 @@ class PaperRule {
   /// The two means share the iteration between them.
   double change_in(const std::vector<double>& history) const {
     const auto middle = history.end() - interval_ - 1;
-    return std::abs(std::accumulate(middle, history.end(), 0.0) - std::accumulate(middle - interval_, middle + 1, 0.0)) / static_cast<double>(interval_ + 1);
+    return std::abs(std::accumulate(middle, history.end(), 0.0) -
+                    std::accumulate(middle - interval_, middle + 1, 0.0)) /
+           static_cast<double>(interval_ + 1);
   }
 
   std::ptrdiff_t interval_;
@@ -44,7 +47,8 @@ class HoldoutRule {
 
   bool met() const {
     constexpr int patience = 4;
-    return std::ssize(best_) > patience && best_[best_.size() - 1 - patience] - best_.back() <= knob("HS", 0.02) * (best_.front() - best_.back());
+    return std::ssize(best_) > patience &&
+           best_[best_.size() - 1 - patience] - best_.back() <= 0.03 * (best_.front() - best_.back());
   }
 
  private:

@@ -18,7 +18,8 @@ toml::table parse(std::string_view text, const std::string& name) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw Error(Fault::settings, name, ":", error.source().begin.line, ": this is not valid TOML. ", error.description(), ".");
+    throw Error(Fault::settings, name, ":", error.source().begin.line, ": this is not valid TOML. ",
+                error.description(), ".");
   }
 }
 
@@ -27,7 +28,8 @@ std::string text_at(const std::string& location) {
   for (const auto& [name, text] : builtin_instruments) {
     if (name == lower(location)) return std::string(text);
   }
-  throw Error(Fault::settings, "instrument=", location, " is neither a file nor a built-in instrument (", builtin_names(), ").");
+  throw Error(Fault::settings, "instrument=", location, " is neither a file nor a built-in instrument (",
+              builtin_names(), ").");
 }
 
 std::string text_of(const toml::table& document) {
@@ -64,7 +66,8 @@ std::string with_plates(const Instrument& instrument, const std::vector<Retarder
 }
 
 void refuse_missing_table(const Instrument& instrument, std::string_view name) {
-  throw Error(Fault::settings, instrument.text.empty() ? "There is no instrument" : cat("The instrument has no [", name, "] table"),
+  throw Error(Fault::settings,
+              instrument.text.empty() ? "There is no instrument" : cat("The instrument has no [", name, "] table"),
               ". Set instrument= to a TOML file with [", name, "], or to a built-in name (", builtin_names(), ").");
 }
 

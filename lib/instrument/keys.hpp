@@ -19,7 +19,8 @@ class Keys {
   Keys(toml::table& table, std::string file, std::string name, std::initializer_list<std::string_view> known)
       : table_(table), file_(std::move(file)), name_(std::move(name)) {
     for (const auto& [key, value] : table_) {
-      if (std::ranges::find(known, key.str()) == known.end()) fail(key.str(), cat("is an unknown key. The keys here are ", join(known, ", ")));
+      if (std::ranges::find(known, key.str()) == known.end())
+        fail(key.str(), cat("is an unknown key. The keys here are ", join(known, ", ")));
     }
   }
 
@@ -54,7 +55,8 @@ class Keys {
   template <class Names>
   std::size_t choice(std::string_view key, const Names& names) const {
     const auto found = std::ranges::find(names, lower(text(key)));
-    if (found == names.end()) fail(key, cat("is \"", text(key), "\", but must be one of ", join(split(join(names, " "), " "), ", ")));
+    if (found == names.end())
+      fail(key, cat("is \"", text(key), "\", but must be one of ", join(split(join(names, " "), " "), ", ")));
     return found - names.begin();
   }
 
@@ -100,7 +102,9 @@ class Keys {
   }
 
  private:
-  static std::optional<double> number_in(const toml::node& node) { return node.is_number() ? node.value<double>() : std::nullopt; }
+  static std::optional<double> number_in(const toml::node& node) {
+    return node.is_number() ? node.value<double>() : std::nullopt;
+  }
 
   std::vector<double> list_in(std::string_view key, const toml::node& node) const {
     if (!node.is_array()) fail(key, "must hold [lists] of numbers");

@@ -15,7 +15,8 @@ double angle(const Keys& keys) { return keys.number("angle_deg", -360.0, 360.0);
 
 Sensor read_sensor(const Keys& keys) {
   Sensor sensor;
-  if (keys.has("width") || keys.has("height")) sensor.size = {keys.number("width", 1, longest_side), keys.number("height", 1, longest_side)};
+  if (keys.has("width") || keys.has("height"))
+    sensor.size = {keys.number("width", 1, longest_side), keys.number("height", 1, longest_side)};
   sensor.levels.bit_depth = keys.optional("bit_depth", 1, 16);
   const double ceiling = (1 << sensor.levels.bit_depth.value_or(16)) - 1;
   sensor.levels.black = keys.optional("black_level", 0.0, ceiling - 1);
@@ -24,31 +25,37 @@ Sensor read_sensor(const Keys& keys) {
 }
 
 Lenslets read_lenslets(const Keys& keys) {
-  Lenslets lenslets{keys.number("rows", 1, 64), keys.number("columns", 1, 64), keys.number("pitch_px", 1.0, 1.0 * longest_side),
+  Lenslets lenslets{keys.number("rows", 1, 64), keys.number("columns", 1, 64),
+                    keys.number("pitch_px", 1.0, 1.0 * longest_side),
                     keys.optional("tilt_deg", -45.0, 45.0).value_or(0)};
   const int snug = static_cast<int>(lenslets.pitch_px * std::cos(radians(lenslets.tilt_deg)));
-  lenslets.subimage_px = keys.optional("subimage_px", 1, static_cast<int>(std::ceil(lenslets.pitch_px))).value_or(std::max(snug, 1));
+  lenslets.subimage_px =
+      keys.optional("subimage_px", 1, static_cast<int>(std::ceil(lenslets.pitch_px))).value_or(std::max(snug, 1));
   const auto point = [&](std::string_view key, const std::vector<double>& numbers) {
-    if (numbers.size() != 2 || std::hypot(numbers[0], numbers[1]) > 2 * longest_side) keys.fail(key, "must hold [x, y] in pixels");
+    if (numbers.size() != 2 || std::hypot(numbers[0], numbers[1]) > 2 * longest_side)
+      keys.fail(key, "must hold [x, y] in pixels");
     return std::array{numbers[0], numbers[1]};
   };
   if (keys.has("center_px")) lenslets.center_px = point("center_px", keys.list("center_px"));
   if (keys.has("offsets_px")) {
     for (const auto& offset : keys.lists("offsets_px")) lenslets.offsets_px.push_back(point("offsets_px", offset));
     const int count = lenslets.rows * lenslets.columns;
-    if (std::ssize(lenslets.offsets_px) != count) keys.fail("offsets_px", cat("must have one [x, y] for each of the ", count, " lenslets"));
+    if (std::ssize(lenslets.offsets_px) != count)
+      keys.fail("offsets_px", cat("must have one [x, y] for each of the ", count, " lenslets"));
   }
   return lenslets;
 }
 
 VariableFilter read_filter(const Keys& keys) {
-  const VariableFilter filter{wavelength(keys, "first_row_nm"), wavelength(keys, "last_row_nm"), keys.optional("fwhm_fraction", 0.0, 0.25).value_or(0)};
+  const VariableFilter filter{wavelength(keys, "first_row_nm"), wavelength(keys, "last_row_nm"),
+                              keys.optional("fwhm_fraction", 0.0, 0.25).value_or(0)};
   if (filter.first_row_nm == filter.last_row_nm) keys.fail("last_row_nm", "must differ from first_row_nm");
   return filter;
 }
 
 BandRange read_bands(const Keys& keys) {
-  const BandRange bands{wavelength(keys, "first_nm"), wavelength(keys, "last_nm"), keys.number<int>("count", 1, limits::bands)};
+  const BandRange bands{wavelength(keys, "first_nm"), wavelength(keys, "last_nm"),
+                        keys.number<int>("count", 1, limits::bands)};
   if (bands.count > 1 && bands.first_nm == bands.last_nm) keys.fail("last_nm", "must differ from first_nm");
   return bands;
 }
@@ -71,7 +78,8 @@ Retarder read_retarder(const Keys& keys) {
 }
 
 Polarizer read_polarizer(const Keys& keys) {
-  Polarizer polarizer{keys.has("angle_deg") ? angle(keys) : 0, keys.optional("max_transmittance", 1e-3, 1.0).value_or(1)};
+  Polarizer polarizer{keys.has("angle_deg") ? angle(keys) : 0,
+                      keys.optional("max_transmittance", 1e-3, 1.0).value_or(1)};
   polarizer.min_transmittance = keys.optional("min_transmittance", 0.0, 0.99 * polarizer.max_transmittance).value_or(0);
   return polarizer;
 }
@@ -82,13 +90,19 @@ toml::array rows_in(const Path& path) {
   std::vector<std::vector<double>> columns;
   std::vector<std::size_t> order;
   for (const std::string_view name : {"m0", "m1", "m2", "m3", "x", "y"}) {
-    const auto found = std::ranges::find_if(table.names, [&](const std::string& each) { return !each.empty() && split(each, " _([").front() == name; });
+    const auto found = std::ranges::find_if(
+        table.names, [&](const std::string& each) { return !each.empty() && split(each, " _([").front() == name; });
     if (found != table.names.end()) order.push_back(found - table.names.begin());
   }
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    if (std::ranges::count(order, column) == 0) columns.push_back(columns.empty() ? unit_of(table.columns[column], table.names[column]).centers(table.columns[column]) : table.columns[column]);
+    if (std::ranges::count(order, column) == 0)
+      columns.push_back(columns.empty()
+                            ? unit_of(table.columns[column], table.names[column]).centers(table.columns[column])
+                            : table.columns[column]);
   }
-  if (columns.size() != 1 && !order.empty()) throw Error(Fault::settings, path.string(), " must have the columns wavelength, m0, m1, m2, m3, and optionally x and y");
+  if (columns.size() != 1 && !order.empty())
+    throw Error(Fault::settings, path.string(),
+                " must have the columns wavelength, m0, m1, m2, m3, and optionally x and y");
   for (const auto column : order) columns.push_back(table.columns[column]);
 
   toml::array rows;
@@ -101,7 +115,8 @@ toml::array rows_in(const Path& path) {
 }
 
 MeasuredRows read_measured_rows(const Keys& keys, const std::optional<Path>& folder) {
-  if (keys.has("retarder") || keys.has("polarizer")) keys.fail("rows", "replaces retarders and polarizer: give one or the other");
+  if (keys.has("retarder") || keys.has("polarizer"))
+    keys.fail("rows", "replaces retarders and polarizer: give one or the other");
   if (folder && keys.table()["rows"].is_string()) {
     auto rows = keys.checked("rows", [&] { return rows_in(*folder / keys.text("rows")); });
     keys.table().insert_or_assign("rows", std::move(rows));
@@ -118,11 +133,13 @@ MeasuredRows read_measured_rows(const Keys& keys, const std::optional<Path>& fol
 Modulator read_modulator(const Keys& keys, const std::optional<Path>& folder) {
   Modulator modulator;
   modulator.assume = static_cast<Assumption>(keys.choice("assume", assumption_names));
-  for (const auto& plate : keys.children("retarder", {"material", "thickness_mm", "tolerance_mm", "retardance_waves", "angle_deg"})) {
+  for (const auto& plate :
+       keys.children("retarder", {"material", "thickness_mm", "tolerance_mm", "retardance_waves", "angle_deg"})) {
     modulator.retarders.push_back(read_retarder(plate));
   }
   if (modulator.retarders.size() > 8) keys.fail("retarder", "lists more than the limit of 8 plates");
-  if (const auto table = keys.child("polarizer", {"angle_deg", "max_transmittance", "min_transmittance"})) modulator.polarizer = read_polarizer(*table);
+  if (const auto table = keys.child("polarizer", {"angle_deg", "max_transmittance", "min_transmittance"}))
+    modulator.polarizer = read_polarizer(*table);
   if (keys.has("rows")) modulator.measured = read_measured_rows(keys, folder);
   return modulator;
 }
@@ -138,16 +155,22 @@ MosaicPattern read_mosaic(const Keys& keys) {
 
 Instrument read_tables(toml::table& document, const std::string& name, const std::optional<Path>& folder) {
   if (document["version"].value_or(0) > format_version) {
-    throw Error(Fault::settings, name, " has version ", document["version"], ", and this gst-spi reads up to ", format_version, ". Upgrade gst-spi.");
+    throw Error(Fault::settings, name, " has version ", document["version"], ", and this gst-spi reads up to ",
+                format_version, ". Upgrade gst-spi.");
   }
   const Keys keys(document, name, "", {"version", "sensor", "lenslets", "filter", "bands", "modulator", "mosaic"});
   keys.optional("version", 1, format_version);
   Instrument instrument;
-  if (const auto table = keys.child("sensor", {"width", "height", "bit_depth", "black_level", "saturation_level"})) instrument.sensor = read_sensor(*table);
-  if (const auto table = keys.child("lenslets", {"rows", "columns", "pitch_px", "tilt_deg", "subimage_px", "center_px", "offsets_px"})) instrument.lenslets = read_lenslets(*table);
-  if (const auto table = keys.child("filter", {"first_row_nm", "last_row_nm", "fwhm_fraction"})) instrument.filter = read_filter(*table);
+  if (const auto table = keys.child("sensor", {"width", "height", "bit_depth", "black_level", "saturation_level"}))
+    instrument.sensor = read_sensor(*table);
+  if (const auto table =
+          keys.child("lenslets", {"rows", "columns", "pitch_px", "tilt_deg", "subimage_px", "center_px", "offsets_px"}))
+    instrument.lenslets = read_lenslets(*table);
+  if (const auto table = keys.child("filter", {"first_row_nm", "last_row_nm", "fwhm_fraction"}))
+    instrument.filter = read_filter(*table);
   if (const auto table = keys.child("bands", {"first_nm", "last_nm", "count"})) instrument.bands = read_bands(*table);
-  if (const auto table = keys.child("modulator", {"assume", "retarder", "polarizer", "rows"})) instrument.modulator = read_modulator(*table, folder);
+  if (const auto table = keys.child("modulator", {"assume", "retarder", "polarizer", "rows"}))
+    instrument.modulator = read_modulator(*table, folder);
   if (const auto table = keys.child("mosaic", {"pattern", "color"})) instrument.mosaic = read_mosaic(*table);
   return instrument;
 }

@@ -22,18 +22,21 @@ Path companion_of(Path path) { return path.replace_extension(extension_of(path) 
 CubeFile open_spectra(const Path& path) {
   auto table = read_table(path);
   if (table.columns.size() < 2) {
-    throw Error(Fault::reading, path.string(), " has one column. A table of spectra has wavelengths, then one or more spectra.");
+    throw Error(Fault::reading, path.string(),
+                " has one column. A table of spectra has wavelengths, then one or more spectra.");
   }
   const auto named = std::ranges::find_if(table.names, [](const std::string& name) {
     return name.find("wavelength") != std::string::npos || name.starts_with("lambda") || name == "nm";
   });
   const auto column = named == table.names.end() ? 0 : named - table.names.begin();
   CubeFile file;
-  file.format = spectral_format(static_cast<double>(table.columns.size() - 1), 1, static_cast<double>(table.columns[0].size()), path);
+  file.format = spectral_format(static_cast<double>(table.columns.size() - 1), 1,
+                                static_cast<double>(table.columns[0].size()), path);
   file.format.wavelengths = unit_of(table.columns[column], table.names[column]).centers(table.columns[column]);
   table.columns.erase(table.columns.begin() + column);
   // Spectrometers number their detector's pixels in a column before the wavelengths.
-  if (column == 1 && table.columns.size() > 1 && (table.names[0].starts_with("pix") || table.names[0].starts_with("index"))) {
+  if (column == 1 && table.columns.size() > 1 &&
+      (table.names[0].starts_with("pix") || table.names[0].starts_with("index"))) {
     table.columns.erase(table.columns.begin());
     --file.format.width;
   }
@@ -60,12 +63,15 @@ CubeFile open_cube(const Path& path, const CubeHints& hints) {
   const auto extension = extension_of(path);
   const bool table = extension == ".csv" || extension == ".tsv" || extension == ".txt";
   const bool array = extension == ".npy" || is_tiff(extension);
-  auto file = table ? open_spectra(path) : array ? open_array(path, hints.band_axis, centers.values.size()) : open_envi(path);
+  auto file = table   ? open_spectra(path)
+              : array ? open_array(path, hints.band_axis, centers.values.size())
+                      : open_envi(path);
 
   auto& format = file.format;
   const auto unit = unit_of(centers.values, centers.label);
   if (!centers.values.empty()) format.wavelengths = unit.centers(centers.values);
-  if (!widths.values.empty()) format.fwhm = unit_named_in(widths.label).value_or(unit).widths(widths.values, format.wavelengths);
+  if (!widths.values.empty())
+    format.fwhm = unit_named_in(widths.label).value_or(unit).widths(widths.values, format.wavelengths);
   if (format.fwhm.size() == 1) format.fwhm.assign(format.bands, format.fwhm.front());
   validate(format, path.string());
   return file;
@@ -74,7 +80,8 @@ CubeFile open_cube(const Path& path, const CubeHints& hints) {
 void check_cube_writable(const Path& path, bool overwrite) {
   const auto extension = extension_of(path);
   if (extension != ".hdr" && extension != ".npy" && !is_tiff(extension)) {
-    throw Error(Fault::settings, "Cannot tell a format from the name ", path.string(), ". End it in .hdr (ENVI), .tif or .npy.");
+    throw Error(Fault::settings, "Cannot tell a format from the name ", path.string(),
+                ". End it in .hdr (ENVI), .tif or .npy.");
   }
   check_writable(path, overwrite);
   check_writable(companion_of(path), overwrite);

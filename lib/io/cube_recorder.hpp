@@ -17,7 +17,9 @@ class CubeRecorder {
   void write(const Frame& cube) {
     const auto path = pattern_.name_of(cube.stamp.number);
     if (written_ && !pattern_.numbered() && !overwrite_) {
-      throw Error(Fault::settings, path.string(), " holds the first frame, and a second one has come. Put %05d in the name to keep them all, or set overwrite=true to keep the last.");
+      throw Error(Fault::settings, path.string(),
+                  " holds the first frame, and a second one has come. Put %05d in the name to keep them all, or set "
+                  "overwrite=true to keep the last.");
     }
     write_cube(path, cube, overwrite_);
     written_ = true;

@@ -18,7 +18,8 @@ class Header {
  public:
   explicit Header(const Path& path) : path_(path.string()) {
     const auto text = read_text(path);
-    if (!lower(trim(text).substr(0, 4)).starts_with("envi")) fail("it does not start with ENVI, so it is no ENVI header.");
+    if (!lower(trim(text).substr(0, 4)).starts_with("envi"))
+      fail("it does not start with ENVI, so it is no ENVI header.");
     std::string* open = nullptr;  // the value whose brace is not yet closed
     for (auto line : lines_of(text)) {
       line = trim(line);
@@ -65,7 +66,8 @@ class Header {
   Metadata metadata() const {
     Metadata metadata;
     for (const auto& [key, value] : values_) {
-      if (key.starts_with("spi ")) metadata[key.substr(4)] = adopt(g_uri_unescape_string(join(split(value, " \n"), "").c_str(), nullptr));
+      if (key.starts_with("spi "))
+        metadata[key.substr(4)] = adopt(g_uri_unescape_string(join(split(value, " \n"), "").c_str(), nullptr));
     }
     return metadata;
   }
@@ -92,13 +94,17 @@ Path header_of(const Path& path) {
   for (const auto& stem : {path, Path(path).replace_extension()}) {
     if (const auto header = beside(stem, {".hdr"})) return *header;
   }
-  throw Error(Fault::reading, path.string(), " is no TIFF, .npy or CSV file, and has no ENVI header (.hdr) beside it. For images, use spisrc.");
+  throw Error(Fault::reading, path.string(),
+              " is no TIFF, .npy or CSV file, and has no ENVI header (.hdr) beside it. For images, use spisrc.");
 }
 
 Path data_of(const Path& header) {
   const auto stem = Path(header).replace_extension();
-  const auto data = beside(stem, {".img", "", ".dat", ".raw", ".bsq", ".bil", ".bip", ".bin", ".cube", ".hyspex", ".sli"});
-  if (!data) throw Error(Fault::reading, header.string(), " has no data file beside it, such as ", stem.string(), ".img. Put it there, or give its name as the location.");
+  const auto data =
+      beside(stem, {".img", "", ".dat", ".raw", ".bsq", ".bil", ".bip", ".bin", ".cube", ".hyspex", ".sli"});
+  if (!data)
+    throw Error(Fault::reading, header.string(), " has no data file beside it, such as ", stem.string(),
+                ".img. Put it there, or give its name as the location.");
   return *data;
 }
 
@@ -109,7 +115,8 @@ SampleType sample_type(const Header& header) {
       {4, {Kind::floating, 4}},          {5, {Kind::floating, 8}},        {12, {Kind::unsigned_integer, 2}},
       {13, {Kind::unsigned_integer, 4}}, {14, {Kind::signed_integer, 8}}, {15, {Kind::unsigned_integer, 8}}};
   const auto found = types.find(header.count("data type"));
-  if (found == types.end()) header.fail(cat("data type ", header.text("data type"), " holds no real numbers. Convert it to type 4 (float)."));
+  if (found == types.end())
+    header.fail(cat("data type ", header.text("data type"), " holds no real numbers. Convert it to type 4 (float)."));
   if (header.count("byte order", 0) > 1) header.fail("'byte order' must be 0 (little-endian) or 1 (big-endian).");
   return {found->second.kind, found->second.bytes, header.count("byte order", 0) == 1};
 }
@@ -135,7 +142,8 @@ void describe_bands(const Header& header, Format& format) {
     unit_name = names.front();
     if (centers.size() != names.size()) centers.clear();
   }
-  const bool unknown = std::ranges::all_of(centers, [](double center) { return center == 0; }) || lower(unit_name) == "index";
+  const bool unknown =
+      std::ranges::all_of(centers, [](double center) { return center == 0; }) || lower(unit_name) == "index";
   if (unknown) {
     if (std::ssize(names) == format.bands) format.band_names = names;
     return;
@@ -155,12 +163,14 @@ CubeFile open_envi(const Path& path) {
   const auto type = sample_type(header);
   const auto steps = steps_of(header, file.format);
   const auto offset = header.count("header offset", 0);
-  if (header.count("file compression", 0) != 0) header.fail("its data is compressed. Unpack it with gunzip and delete 'file compression'.");
+  if (header.count("file compression", 0) != 0)
+    header.fail("its data is compressed. Unpack it with gunzip and delete 'file compression'.");
 
   const auto data_path = path == header_path ? data_of(path) : path;
   const MappedFile data(data_path);
   const auto& format = file.format;
-  check_length(data.bytes().size(), offset + 1.0 * format.width * format.height * format.bands * type.bytes, data_path.string());
+  check_length(data.bytes().size(), offset + 1.0 * format.width * format.height * format.bands * type.bytes,
+               data_path.string());
   describe_bands(header, file.format);
   restore_metadata(header.metadata(), file, header_path);
 

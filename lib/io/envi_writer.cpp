@@ -13,7 +13,8 @@ constexpr std::size_t line_length = 100;  // GDAL gives up on a header at its fi
 
 /// Text that cannot end a list or an item of it.
 std::string plain(std::string text) {
-  std::ranges::replace_if(text, [](char letter) { return std::string_view("{},=\r\n").find(letter) != std::string_view::npos; }, ' ');
+  std::ranges::replace_if(
+      text, [](char letter) { return std::string_view("{},=\r\n").find(letter) != std::string_view::npos; }, ' ');
   return text;
 }
 
@@ -30,7 +31,8 @@ std::string list_entry(std::string_view key, const std::vector<std::string>& ite
 
 std::string per_plane_entry(std::string_view key, const std::vector<double>& values, int components) {
   std::vector<std::string> items;
-  for (int component = 0; component < components; ++component) std::ranges::transform(values, std::back_inserter(items), exact);
+  for (int component = 0; component < components; ++component)
+    std::ranges::transform(values, std::back_inserter(items), exact);
   return list_entry(key, items);
 }
 

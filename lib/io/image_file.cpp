@@ -34,13 +34,17 @@ cv::Mat decode(std::string_view bytes, const Path& path) {
   cv::Mat image;
   try {
     if (!bytes.empty() && bytes.size() < INT_MAX && !is_cut_jpeg(bytes)) {
-      image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())), cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR | cv::IMREAD_IGNORE_ORIENTATION);
+      image = cv::imdecode(cv::_InputArray(bytes.data(), static_cast<int>(bytes.size())),
+                           cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR | cv::IMREAD_IGNORE_ORIENTATION);
     }
   } catch (const cv::Exception&) {
-    throw Error(Fault::reading, path.string(), " states a size past the limit of ", limits::pixels, " pixels, or is damaged. Copy it again.");
+    throw Error(Fault::reading, path.string(), " states a size past the limit of ", limits::pixels,
+                " pixels, or is damaged. Copy it again.");
   }
   if (image.empty()) {
-    throw Error(Fault::reading, path.string(), " is truncated, damaged, or no PNG, TIFF, PGM, BMP or JPEG image. For a headerless dump, set pixel-format, width and height.");
+    throw Error(Fault::reading, path.string(),
+                " is truncated, damaged, or no PNG, TIFF, PGM, BMP or JPEG image. For a headerless dump, set "
+                "pixel-format, width and height.");
   }
   if (image.depth() != CV_8U && image.depth() != CV_16U) {
     throw Error(Fault::reading, path.string(), " does not hold 8- or 16-bit sensor counts. Read it with cubesrc.");
@@ -54,7 +58,8 @@ PendingFrame open_image(const Path& path) {
   const MappedFile file(path);
   const auto tiff = inspect_tiff(file.bytes(), path);
   if (tiff.pages > 1) {
-    throw Error(Fault::reading, path.string(), " has ", tiff.pages, " pages. Read a cube with cubesrc, or split frames into files with tiffsplit.");
+    throw Error(Fault::reading, path.string(), " has ", tiff.pages,
+                " pages. Read a cube with cubesrc, or split frames into files with tiffsplit.");
   }
   const auto image = decode(file.bytes(), path);
   const bool deep = image.depth() == CV_16U;
@@ -69,7 +74,8 @@ PendingFrame open_image(const Path& path) {
   validate(format, path.string());
 
   return {format, [=](Frame& frame) {
-            cv::Mat to(image.size(), CV_MAKETYPE(image.depth(), layout_of(format.pixels).samples), frame.planes[0], frame.strides[0]);
+            cv::Mat to(image.size(), CV_MAKETYPE(image.depth(), layout_of(format.pixels).samples), frame.planes[0],
+                       frame.strides[0]);
             gray ? image.copyTo(to) : cv::cvtColor(image, to, deep ? cv::COLOR_BGR2RGBA : cv::COLOR_BGR2RGB);
           }};
 }

@@ -7,7 +7,8 @@
 
 namespace spi {
 
-inline constexpr std::array<std::string_view, 9> image_extensions{".png", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".bmp", ".jpg", ".jpeg"};
+inline constexpr std::array<std::string_view, 9> image_extensions{".png", ".tif", ".tiff", ".pgm", ".ppm",
+                                                                  ".pnm", ".bmp", ".jpg",  ".jpeg"};
 
 /// A picture at its full bit depth: gray, RGB, or RGBA with 16 bits.
 PendingFrame open_image(const Path& path);

@@ -12,7 +12,9 @@ using Json = nlohmann::json;
 constexpr int format_version = 1;
 constexpr const char* version_key = "gst-spi";
 
-std::string text_of(const Json& json, int indent = -1) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+std::string text_of(const Json& json, int indent = -1) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
 
 Metadata entries_of(const Json& json) {
   Metadata metadata;
@@ -50,20 +52,23 @@ void restore_metadata(const Metadata& metadata, CubeFile& file, const Path& sour
     try {
       if (found != metadata.end()) value = Json::parse(found->second).get<Value>();
     } catch (const Json::exception&) {
-      throw Error(Fault::reading, source.string(), ": the value of '", name, "' is damaged. Restore or delete that key.");
+      throw Error(Fault::reading, source.string(), ": the value of '", name,
+                  "' is damaged. Restore or delete that key.");
     }
     return found != metadata.end();
   };
   int version = 0;
   if (!restore(version_key, version)) return;
   if (version > format_version) {
-    throw Error(Fault::reading, source.string(), " has format version ", version, ", and this gst-spi reads up to ", format_version, ". Upgrade gst-spi.");
+    throw Error(Fault::reading, source.string(), " has format version ", version, ", and this gst-spi reads up to ",
+                format_version, ". Upgrade gst-spi.");
   }
 
   auto& format = file.format;
   restore("components", format.components);
   if (format.components < 1 || format.bands % format.components != 0) {
-    throw Error(Fault::reading, source.string(), ": ", format.bands, " planes do not divide into ", format.components, " components. The file was edited; delete its gst-spi keys to read it as plain bands.");
+    throw Error(Fault::reading, source.string(), ": ", format.bands, " planes do not divide into ", format.components,
+                " components. The file was edited; delete its gst-spi keys to read it as plain bands.");
   }
   format.media = format.components > 1 ? Media::stokes : Media::spectral;
   format.bands /= format.components;
@@ -95,7 +100,8 @@ std::optional<Metadata> read_sidecar(const Path& path) {
   if (text.find(cat('"', version_key, '"')) == std::string::npos) return std::nullopt;
   const auto shallow = [&](int depth, Json::parse_event_t, Json&) { return depth < 8; };
   const auto json = Json::parse(text, shallow, false);
-  if (!json.is_object()) throw Error(Fault::reading, path.string(), " is not valid JSON. Restore it, or delete it to read the plain array.");
+  if (!json.is_object())
+    throw Error(Fault::reading, path.string(), " is not valid JSON. Restore it, or delete it to read the plain array.");
   return entries_of(json);
 }
 

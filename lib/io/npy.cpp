@@ -51,7 +51,9 @@ std::vector<Axis> axes_of(std::string_view header, const Path& path) {
 void arrange(std::vector<Axis>& axes, BandAxis where, double bands, const Path& path) {
   if (axes.size() == 4) {
     if (where != BandAxis::first || axes[0].step < axes[1].step) {
-      throw Error(Fault::reading, path.string(), " has four axes but no .json beside it. Save a C-ordered [component][band][y][x] array and set band-axis=first to read its planes.");
+      throw Error(Fault::reading, path.string(),
+                  " has four axes but no .json beside it. Save a C-ordered [component][band][y][x] array and set "
+                  "band-axis=first to read its planes.");
     }
     axes[1].length *= axes[0].length;
     axes.erase(axes.begin());
@@ -63,9 +65,12 @@ void arrange(std::vector<Axis>& axes, BandAxis where, double bands, const Path& 
     return;
   }
   if (where == BandAxis::automatic && axes.size() > 1 && first_fits == last_fits) {
-    throw Error(Fault::reading, path.string(), ": the band axis is ambiguous. It may be the first, of ", axes.front().length, ", or the last, of ", axes.back().length, ". Set band-axis=first or band-axis=last, or give wavelengths= for just one of them.");
+    throw Error(Fault::reading, path.string(), ": the band axis is ambiguous. It may be the first, of ",
+                axes.front().length, ", or the last, of ", axes.back().length,
+                ". Set band-axis=first or band-axis=last, or give wavelengths= for just one of them.");
   }
-  if (where == BandAxis::last || (where == BandAxis::automatic && last_fits)) std::rotate(axes.begin(), axes.end() - 1, axes.end());
+  if (where == BandAxis::last || (where == BandAxis::automatic && last_fits))
+    std::rotate(axes.begin(), axes.end() - 1, axes.end());
   while (axes.size() < 3) axes.insert(axes.begin() + 1, {1, 0});
 }
 
@@ -74,7 +79,8 @@ void arrange(std::vector<Axis>& axes, BandAxis where, double bands, const Path& 
 CubeFile open_npy(const Path& path, BandAxis axis, std::size_t bands) {
   const MappedFile data(path);
   const auto bytes = data.bytes();
-  if (bytes.size() < 12 || !bytes.starts_with(magic)) throw Error(Fault::reading, path.string(), " is no NumPy file. Write it with numpy.save.");
+  if (bytes.size() < 12 || !bytes.starts_with(magic))
+    throw Error(Fault::reading, path.string(), " is no NumPy file. Write it with numpy.save.");
   const int length_bytes = bytes[6] == 1 ? 2 : 4;
   float header_length = 0;
   read_samples(bytes.data() + 8, {NumberKind::unsigned_integer, length_bytes}, 1, &header_length, 1);
@@ -87,7 +93,9 @@ CubeFile open_npy(const Path& path, BandAxis axis, std::size_t bands) {
   arrange(axes, axis, static_cast<double>(bands), path);
   CubeFile file;
   file.format = spectral_format(axes[2].length, axes[1].length, axes[0].length, path);
-  check_length(bytes.size(), static_cast<double>(offset) + axes[0].length * axes[1].length * axes[2].length * type.bytes, path.string());
+  check_length(bytes.size(),
+               static_cast<double>(offset) + axes[0].length * axes[1].length * axes[2].length * type.bytes,
+               path.string());
   Steps steps{};
   std::ranges::transform(axes, steps.begin(), [](const Axis& each) { return static_cast<std::ptrdiff_t>(each.step); });
   file.read = [=](CubeSpan cube) { read_samples(data.bytes().data() + offset, type, steps, cube); };
@@ -96,8 +104,9 @@ CubeFile open_npy(const Path& path, BandAxis axis, std::size_t bands) {
 
 void write_npy(NewFile& file, const Frame& cube) {
   const auto& format = cube.format;
-  auto header = cat("{'descr': '<f4', 'fortran_order': False, 'shape': (", format.components > 1 ? cat(format.components, ", ") : "",
-                    format.bands, ", ", format.height, ", ", format.width, "), }");
+  auto header = cat("{'descr': '<f4', 'fortran_order': False, 'shape': (",
+                    format.components > 1 ? cat(format.components, ", ") : "", format.bands, ", ", format.height, ", ",
+                    format.width, "), }");
   constexpr char length = 118;  // with the 10 bytes before it, a multiple of 64
   header.resize(length - 1, ' ');
   file.write(cat(magic, '\1', '\0', length, '\0', header, '\n'));

@@ -7,11 +7,16 @@
 
 namespace spi {
 
-Playlist::Playlist(std::vector<Entry> entries, const Playback& playback, const std::string& location) : entries_(std::move(entries)), playback_(playback) {
+Playlist::Playlist(std::vector<Entry> entries, const Playback& playback, const std::string& location)
+    : entries_(std::move(entries)), playback_(playback) {
   const auto held = cat(entries_.front().number, " to ", entries_.back().number);
-  std::erase_if(entries_, [&](const Entry& entry) { return entry.number < playback.start_index || (playback.stop_index >= 0 && entry.number > playback.stop_index); });
+  std::erase_if(entries_, [&](const Entry& entry) {
+    return entry.number < playback.start_index || (playback.stop_index >= 0 && entry.number > playback.stop_index);
+  });
   if (entries_.empty()) {
-    throw Error(Fault::settings, location, " holds frames ", held, ", none of them between start-index=", playback.start_index, " and stop-index=", playback.stop_index, ".");
+    throw Error(Fault::settings, location, " holds frames ", held,
+                ", none of them between start-index=", playback.start_index, " and stop-index=", playback.stop_index,
+                ".");
   }
   first_ = entries_.front().open();
   rate_ = playback.rate_for(first_->format.rate);
@@ -19,13 +24,16 @@ Playlist::Playlist(std::vector<Entry> entries, const Playback& playback, const s
 }
 
 Timeline Playlist::timeline() const {
-  return {false, start_time_, playback_.loop ? std::nullopt : std::optional(start_time_ + rate_.time_of(frames_in_lap()))};
+  return {false, start_time_,
+          playback_.loop ? std::nullopt : std::optional(start_time_ + rate_.time_of(frames_in_lap()))};
 }
 
 void Playlist::seek(std::int64_t time) {
   const auto frames = rate_.index_at(time - start_time_);
   lap_ = playback_.loop ? frames / frames_in_lap() : 0;
-  position_ = std::ranges::lower_bound(entries_, entries_.front().number + frames - lap_ * frames_in_lap(), {}, &Entry::number) - entries_.begin();
+  position_ = std::ranges::lower_bound(entries_, entries_.front().number + frames - lap_ * frames_in_lap(), {},
+                                       &Entry::number) -
+              entries_.begin();
   last_.reset();
 }
 
@@ -41,7 +49,8 @@ std::optional<PendingFrame> Playlist::next(const Job& /*job*/) {
   ++position_;
 
   const auto index = entry.number - entries_.front().number + lap_ * frames_in_lap();
-  Stamp counted{entries_.front().number + index, start_time_ + rate_.time_of(index), rate_.time_of(index + 1) - rate_.time_of(index)};
+  Stamp counted{entries_.front().number + index, start_time_ + rate_.time_of(index),
+                rate_.time_of(index + 1) - rate_.time_of(index)};
   if (last_) {
     counted.number = last_->number + index - last_index_;
     counted.time = *last_->time + rate_.time_of(index) - rate_.time_of(last_index_);
@@ -49,7 +58,8 @@ std::optional<PendingFrame> Playlist::next(const Job& /*job*/) {
   auto& stamp = frame.stamp;
   const bool recorded = stamp.time && lap_ == 0 && (!last_ || stamp.number > last_->number);
   if (!recorded) stamp.number = counted.number;
-  if (!recorded || playback_.rate.frames > 0 || (last_ && stamp.time <= last_->time)) stamp = {stamp.number, counted.time, counted.duration};
+  if (!recorded || playback_.rate.frames > 0 || (last_ && stamp.time <= last_->time))
+    stamp = {stamp.number, counted.time, counted.duration};
   if (!stamp.duration) stamp.duration = counted.duration;
   frame.format.rate = rate_;
   last_ = stamp;

@@ -55,7 +55,8 @@ void read_samples(const char* from, SampleType type, const Steps& steps, CubeSpa
   parallel_for(cube.height, 8, [&](int begin, int end) {
     for (int y = begin; y < end; ++y) {
       for (int plane = 0; plane < cube.count; ++plane) {
-        read_samples(from + (plane * steps[0] + y * steps[1]) * type.bytes, type, steps[2], cube.row(plane, y), cube.width);
+        read_samples(from + (plane * steps[0] + y * steps[1]) * type.bytes, type, steps[2], cube.row(plane, y),
+                     cube.width);
       }
     }
   });

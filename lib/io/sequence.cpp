@@ -116,7 +116,8 @@ std::vector<NumberedFile> list_files(const std::string& location, std::span<cons
     auto paths = files_in(location);
     std::erase_if(paths, [&](const Path& path) { return std::ranges::count(extensions, extension_of(path)) == 0; });
     if (paths.empty()) {
-      throw Error(Fault::reading, "The folder ", location, " holds no ", join(extensions, ", "), " files. Check the path.");
+      throw Error(Fault::reading, "The folder ", location, " holds no ", join(extensions, ", "),
+                  " files. Check the path.");
     }
     return counted(paths);
   }

@@ -64,26 +64,32 @@ class TableParser {
       return;
     }
     if (footer_line_ != 0) fail(footer_line_, "this line stands between rows of numbers. Delete or correct it.");
-    if (!started) table_.columns.resize(std::max(cells.size(), titles_.empty() ? 0 : std::min(written, titles_.back().size())));
+    if (!started)
+      table_.columns.resize(std::max(cells.size(), titles_.empty() ? 0 : std::min(written, titles_.back().size())));
     if (cells.size() > table_.columns.size() || written < table_.columns.size()) {
       fail(line, cat("this row has ", written, " cells, but the first has ", table_.columns.size(), "."));
     }
     cells.resize(table_.columns.size());
-    for (std::size_t column = 0; column < cells.size(); ++column) table_.columns[column].push_back(value_of(cells[column], line));
+    for (std::size_t column = 0; column < cells.size(); ++column)
+      table_.columns[column].push_back(value_of(cells[column], line));
   }
 
   Table finish() {
     if (table_.columns.empty()) throw Error(Fault::reading, path_, " holds no rows of numbers.");
     if (!grouped_.empty() && (decimal_point_ || separator_ == ',') && !decimal_comma_) {
-      throw Error(Fault::reading, path_, ": \"", grouped_, "\" may hold a decimal comma or a thousands separator. Save the file without thousands separators.");
+      throw Error(Fault::reading, path_, ": \"", grouped_,
+                  "\" may hold a decimal comma or a thousands separator. Save the file without thousands separators.");
     }
     if (decimal_point_ && decimal_comma_) {
-      throw Error(Fault::reading, path_, " has both decimal points and decimal commas. Save it with one kind, and without thousands separators.");
+      throw Error(
+          Fault::reading, path_,
+          " has both decimal points and decimal commas. Save it with one kind, and without thousands separators.");
     }
     // A row of units may follow the names.
     const auto columns = table_.columns.size();
     table_.names.resize(columns);
-    for (auto title = titles_.rbegin(); title != titles_.rend() && title - titles_.rbegin() < 2 && title->size() == columns; ++title) {
+    for (auto title = titles_.rbegin();
+         title != titles_.rend() && title - titles_.rbegin() < 2 && title->size() == columns; ++title) {
       for (std::size_t column = 0; column < columns; ++column) {
         table_.names[column] = trim(cat(lower((*title)[column]), " ", table_.names[column]));
       }

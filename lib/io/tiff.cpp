@@ -19,7 +19,8 @@ using Tiff = std::shared_ptr<TIFF>;
 /// Opens with `open`, keeping libtiff's remarks off the terminal: failures become errors of ours.
 template <class Open>
 Tiff open_quietly(const Open& open) {
-  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(TIFFOpenOptionsAlloc(),
+                                                                             TIFFOpenOptionsFree);
   const auto drop = [](TIFF*, void*, const char*, const char*, va_list) { return 1; };
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), drop, nullptr);
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), drop, nullptr);
@@ -44,7 +45,8 @@ SampleType sample_type(TIFF* tiff, const Path& path) {
   const SampleType type{static_cast<NumberKind>(std::clamp(kind, 1, 3) - 1), bits / 8};
   const int photometric = tag<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC);
   if (bits % 8 != 0 || kind > SAMPLEFORMAT_IEEEFP || !type.supported() || photometric > PHOTOMETRIC_RGB) {
-    throw Error(Fault::reading, path.string(), " holds packed, complex, palette or YCbCr samples. Save it as 8-, 16- or 32-bit gray.");
+    throw Error(Fault::reading, path.string(),
+                " holds packed, complex, palette or YCbCr samples. Save it as 8-, 16- or 32-bit gray.");
   }
   return type;
 }
@@ -70,7 +72,8 @@ void read_page(TIFF* tiff, const Path& path, CubeSpan page) {
         for (int y = 0; y < rows; ++y) {
           for (int sample = 0; sample < together; ++sample) {
             read_samples(tile.data() + (y * tile_width * together + sample) * type.bytes, type, together,
-                         page.row(first + sample, static_cast<int>(top + y)) + left, static_cast<int>(std::min(tile_width, page.width - left)));
+                         page.row(first + sample, static_cast<int>(top + y)) + left,
+                         static_cast<int>(std::min(tile_width, page.width - left)));
           }
         }
       }
@@ -102,6 +105,10 @@ TiffSummary inspect_tiff(std::string_view bytes, const Path& path) {
   const auto tiff = open_for_reading(path);
   const int compression = tag<std::uint16_t>(tiff.get(), TIFFTAG_COMPRESSION);
   summary.lossy = compression == COMPRESSION_JPEG || compression == COMPRESSION_OJPEG;
+  summary.counts = tag<std::uint16_t>(tiff.get(), TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_UINT &&
+                   tag<std::uint16_t>(tiff.get(), TIFFTAG_BITSPERSAMPLE) <= 16 &&
+                   (tag<std::uint16_t>(tiff.get(), TIFFTAG_SAMPLESPERPIXEL) == 1 ||
+                    tag<std::uint16_t>(tiff.get(), TIFFTAG_PHOTOMETRIC) >= PHOTOMETRIC_RGB);
   for_pages(tiff.get(), path, [&] { ++summary.pages; });
   return summary;
 }
@@ -109,13 +116,15 @@ TiffSummary inspect_tiff(std::string_view bytes, const Path& path) {
 CubeFile open_tiff(const Path& path) {
   const auto tiff = open_for_reading(path);
   const auto size_of_page = [&] {
-    return std::array{tag<std::uint32_t>(tiff.get(), TIFFTAG_IMAGEWIDTH), tag<std::uint32_t>(tiff.get(), TIFFTAG_IMAGELENGTH)};
+    return std::array{tag<std::uint32_t>(tiff.get(), TIFFTAG_IMAGEWIDTH),
+                      tag<std::uint32_t>(tiff.get(), TIFFTAG_IMAGELENGTH)};
   };
   const auto size = size_of_page();
   std::vector<std::pair<std::uint64_t, int>> pages;  // where each is, and its samples
   double planes = 0;
   for_pages(tiff.get(), path, [&] {
-    if (size_of_page() != size) throw Error(Fault::reading, path.string(), " has pages of different sizes, so it is no cube.");
+    if (size_of_page() != size)
+      throw Error(Fault::reading, path.string(), " has pages of different sizes, so it is no cube.");
     const int samples = tag<std::uint16_t>(tiff.get(), TIFFTAG_SAMPLESPERPIXEL);
     pages.emplace_back(TIFFCurrentDirOffset(tiff.get()), samples);
     planes += samples;

@@ -10,6 +10,7 @@ CubeFile open_tiff(const Path& path);
 struct TiffSummary {
   int pages = 0;  // none if the bytes are no TIFF file
   bool lossy = false;
+  bool counts = false;  // 8 or 16 bits of gray or RGB
 };
 
 TiffSummary inspect_tiff(std::string_view bytes, const Path& path);

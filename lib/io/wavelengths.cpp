@@ -65,7 +65,8 @@ SpectralUnit unit_of(const std::vector<double>& values, std::string_view text) {
 NumberList list_or_file(const std::string& value, std::string_view property, std::size_t column) {
   if (auto numbers = parse_numbers(value)) return {*numbers, ""};
   if (std::error_code ignored; !std::filesystem::exists(value, ignored)) {
-    throw Error(Fault::settings, property, "=", value, " is neither a list of numbers, such as 450,550,650, nor a file.");
+    throw Error(Fault::settings, property, "=", value,
+                " is neither a list of numbers, such as 450,550,650, nor a file.");
   }
   auto table = read_table(value);
   if (table.columns.front().size() > 1) {

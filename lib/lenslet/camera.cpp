@@ -54,7 +54,8 @@ Strip plan_strip(const LensletCamera& camera, int y, int x_begin, int x_end) {
   Strip strip{y, x_begin, x_end, {}, {}, {}};
   for (int lenslet = 0; lenslet < std::ssize(camera.corners); ++lenslet) {
     const auto [left, top] = camera.corners[lenslet];
-    if (top + y >= 0 && top + y <= camera.height - 1 && left + x_begin >= 0 && left + x_begin <= camera.width - 1) strip.lenslets.push_back(lenslet);
+    if (top + y >= 0 && top + y <= camera.height - 1 && left + x_begin >= 0 && left + x_begin <= camera.width - 1)
+      strip.lenslets.push_back(lenslet);
   }
   const auto nm_of = [&](int lenslet) { return camera.nm_at(camera.corners[lenslet][1] + y); };
   std::ranges::sort(strip.lenslets, {}, nm_of);
@@ -115,8 +116,11 @@ std::vector<Strip> plan_strips(const LensletCamera& camera) {
       const auto& strip = strips.emplace_back(plan_strip(camera, y, breaks[part - 1], breaks[part]));
       const auto missed = std::ranges::find_if(strip.taps, &std::vector<Tap>::empty);
       if (missed == strip.taps.end() || strip.x_begin > camera.side / 2 || strip.x_end <= camera.side / 2) continue;
-      throw Error(Fault::settings, "No lenslet samples scene row ", y, " near the band at ", camera.centers_nm[missed - strip.taps.begin()], " nm",
-                  strip.lenslets.empty() ? "" : cat(": its samples lie from ", strip.nm.minCoeff(), " to ", strip.nm.maxCoeff(), " nm"),
+      throw Error(Fault::settings, "No lenslet samples scene row ", y, " near the band at ",
+                  camera.centers_nm[missed - strip.taps.begin()], " nm",
+                  strip.lenslets.empty()
+                      ? ""
+                      : cat(": its samples lie from ", strip.nm.minCoeff(), " to ", strip.nm.maxCoeff(), " nm"),
                   ". Narrow the instrument's [bands], or check its [lenslets] and [filter].");
     }
   }

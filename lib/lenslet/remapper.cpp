@@ -20,7 +20,8 @@ using Axes = std::array<Remapper::Axis, 2>;
 
 /// Interpolates down the sensor's columns, for the strip and the three more that the horizontal taps need.
 template <class Source>
-HWY_INLINE void sample_down(const Frame& frame, const CountScale& scale, const Axes& axes, const Strip& strip, float* out) {
+HWY_INLINE void sample_down(const Frame& frame, const CountScale& scale, const Axes& axes, const Strip& strip,
+                            float* out) {
   const auto& across = axes[0];
   const auto& down = axes[1];
   const int start = across.origin + strip.x_begin;
@@ -28,7 +29,9 @@ HWY_INLINE void sample_down(const Frame& frame, const CountScale& scale, const A
   const int begin = std::max(start, across.first) - start;
   const int end = std::min(start + length, across.last + 1) - start;
   const std::uint8_t* rows[5];
-  for (int tap = 0; tap < 5; ++tap) rows[tap] = frame.row(std::clamp(down.origin + strip.y + tap, down.first, down.last)) + (start + begin) * Source::bytes;
+  for (int tap = 0; tap < 5; ++tap)
+    rows[tap] =
+        frame.row(std::clamp(down.origin + strip.y + tap, down.first, down.last)) + (start + begin) * Source::bytes;
   Vec weights[4];
   for (int tap = 0; tap < 4; ++tap) weights[tap] = all(down.weights[tap] * scale.gain);
 
@@ -51,11 +54,13 @@ HWY_INLINE void sample_down(const Frame& frame, const CountScale& scale, const A
   std::fill(out + end, out + length, out[end - 1]);
 }
 
-void remap_strip(const Frame& frame, const CountScale& scale, const Axes* lenslets, const Strip& strip, float* scratch, CubeSpan cube) {
+void remap_strip(const Frame& frame, const CountScale& scale, const Axes* lenslets, const Strip& strip, float* scratch,
+                 CubeSpan cube) {
   const int length = strip.x_end - strip.x_begin;
   const Rows<float> samples{scratch, padded(length) + 16};
   with_counts(frame.format.pixels, [&]<class Source>(Source) HWY_ATTR {
-    for (int sample = 0; sample < std::ssize(strip.lenslets); ++sample) sample_down<Source>(frame, scale, lenslets[strip.lenslets[sample]], strip, samples[sample]);
+    for (int sample = 0; sample < std::ssize(strip.lenslets); ++sample)
+      sample_down<Source>(frame, scale, lenslets[strip.lenslets[sample]], strip, samples[sample]);
   });
   for (int sample = 0; sample < std::ssize(strip.lenslets); ++sample) {
     const auto weights = lenslets[strip.lenslets[sample]][0].weights;
@@ -71,7 +76,8 @@ void remap_strip(const Frame& frame, const CountScale& scale, const Axes* lensle
     float* out = cube.row(band, strip.y) + strip.x_begin;
     for_vectors(length, [&](int x, int count) HWY_ATTR {
       Vec sum = taps.empty() ? unknown() : all(0);
-      for (const auto& tap : taps) sum = hn::MulAdd(load(samples[tap.node] + x), all(static_cast<float>(tap.weight)), sum);
+      for (const auto& tap : taps)
+        sum = hn::MulAdd(load(samples[tap.node] + x), all(static_cast<float>(tap.weight)), sum);
       stream(sum, out + x, count);
     });
   }
@@ -89,15 +95,20 @@ HWY_EXPORT(remap_strip);
 Remapper::Axis axis_for(double corner, int side, int sensor_size) {
   const double whole = std::floor(corner);
   const int first = static_cast<int>(std::ceil(corner));
-  Remapper::Axis axis{static_cast<int>(whole) - 1, std::clamp(first, 0, sensor_size - 1), std::clamp(first + side - 1, 0, sensor_size - 1), {}};
-  for (const auto& [node, weight] : cubic_taps(std::array{-1.0, 0.0, 1.0, 2.0}, corner - whole)) axis.weights[node] = static_cast<float>(weight);
+  Remapper::Axis axis{static_cast<int>(whole) - 1,
+                      std::clamp(first, 0, sensor_size - 1),
+                      std::clamp(first + side - 1, 0, sensor_size - 1),
+                      {}};
+  for (const auto& [node, weight] : cubic_taps(std::array{-1.0, 0.0, 1.0, 2.0}, corner - whole))
+    axis.weights[node] = static_cast<float>(weight);
   return axis;
 }
 
 }  // namespace
 
 Remapper::Remapper(const LensletCamera& camera) : strips_(plan_strips(camera)) {
-  for (const auto& [x, y] : camera.corners) lenslets_.push_back({axis_for(x, camera.side, camera.width), axis_for(y, camera.side, camera.height)});
+  for (const auto& [x, y] : camera.corners)
+    lenslets_.push_back({axis_for(x, camera.side, camera.width), axis_for(y, camera.side, camera.height)});
 }
 
 void Remapper::remap(const Frame& frame, const CountScale& scale, CubeSpan cube) const {

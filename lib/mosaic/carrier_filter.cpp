@@ -28,21 +28,25 @@ HWY_INLINE void filter_down(const CarrierFilter& filter, const float* const* row
 }
 
 template <int radius>
-HWY_INLINE void filter_with(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison, Rows<float> scratch, std::array<float*, 3> out, bool past_cache) {
+HWY_INLINE void filter_with(const CarrierFilter& filter, const float* const* rows, int y, int length,
+                            const float* poison, Rows<float> scratch, std::array<float*, 3> out, bool past_cache) {
   filter_down<radius>(filter, rows, length, scratch);
   const auto taps = filter.across;
   const std::ptrdiff_t dilation = filter.dilation;
   const float* own = rows[radius];
   Vec weights[3][4];
   for (int output = 0; output < 3; ++output) {
-    for (int source = 0; source < 4; ++source) weights[output][source] = hn::LoadDup128(f32, filter.weights[y & 3][output][source].data());
+    for (int source = 0; source < 4; ++source)
+      weights[output][source] = hn::LoadDup128(f32, filter.weights[y & 3][output][source].data());
   }
   for_vectors(length, [&](int x, int count) HWY_ATTR {
     Vec carriers[3];
     for (int carrier = 0; carrier < 3; ++carrier) {
       const float* at = scratch[carrier] + x;
       carriers[carrier] = load(at) * all(taps[carrier][0]);
-      for (int tap = 1; tap <= radius; ++tap) carriers[carrier] = hn::MulAdd(load(at - tap * dilation) + load(at + tap * dilation), all(taps[carrier][tap]), carriers[carrier]);
+      for (int tap = 1; tap <= radius; ++tap)
+        carriers[carrier] = hn::MulAdd(load(at - tap * dilation) + load(at + tap * dilation), all(taps[carrier][tap]),
+                                       carriers[carrier]);
     }
     for (int output = 0; output < 3; ++output) {
       Vec sum = load(own + x) * weights[output][3];
@@ -53,7 +57,8 @@ HWY_INLINE void filter_with(const CarrierFilter& filter, const float* const* row
   });
 }
 
-void filter_any(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison, Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache) {
+void filter_any(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison,
+                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache) {
   if (filter.radius == 1) filter_with<1>(filter, rows, y, length, poison, scratch, out, past_cache);
   if (filter.radius == 2) filter_with<2>(filter, rows, y, length, poison, scratch, out, past_cache);
   if (filter.radius == 3) filter_with<3>(filter, rows, y, length, poison, scratch, out, past_cache);
@@ -67,7 +72,8 @@ void poison_near(const float* const* rows, int count, int reach, float limit, in
   }
   for (int x = 0; x < length; x += lanes) {
     Vec highest = load(scratch + x);
-    for (int step = 1; step <= reach; ++step) highest = hn::Max(highest, hn::Max(load(scratch + x - step), load(scratch + x + step)));
+    for (int step = 1; step <= reach; ++step)
+      highest = hn::Max(highest, hn::Max(load(scratch + x - step), load(scratch + x + step)));
     store(hn::IfThenElseZero(hn::Ge(highest, all(limit)), unknown()), out + x);
   }
 }
@@ -81,7 +87,8 @@ namespace spi {
 HWY_EXPORT(filter_any);
 HWY_EXPORT(poison_near);
 
-void filter_row(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison, Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache) {
+void filter_row(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison,
+                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache) {
   HWY_DYNAMIC_DISPATCH(filter_any)(filter, rows, y, length, poison, scratch, out, past_cache);
 }
 

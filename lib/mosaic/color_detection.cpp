@@ -21,7 +21,9 @@ struct Tally {
     squares += contrast * contrast;
   }
 
-  bool clear() const { return count >= 32 && std::abs(sum) > 0.015 * count && sum * sum > 64 * (squares - sum * sum / count); }
+  bool clear() const {
+    return count >= 32 && std::abs(sum) > 0.015 * count && sum * sum > 64 * (squares - sum * sum / count);
+  }
 };
 
 }  // namespace
@@ -38,7 +40,9 @@ bool looks_like_color(const Frame& frame) {
   const int column_step = 4 * pieces(width, 640);
   for (int y = 4; y + 4 <= frame.format.height; y += row_step) {
     for (int row = 0; row < 6; ++row) read_counts(frame, y - 2 + row, {0, 1, 1e9F}, rows.plane(row));
-    const auto block = [&](int x, int row) { return rows.plane(row)[x] + rows.plane(row)[x + 1] + rows.plane(row + 1)[x] + rows.plane(row + 1)[x + 1]; };
+    const auto block = [&](int x, int row) {
+      return rows.plane(row)[x] + rows.plane(row)[x + 1] + rows.plane(row + 1)[x] + rows.plane(row + 1)[x + 1];
+    };
     for (int x = 4; x + 6 <= width; x += column_step) {
       for (int side = 0; side < 2; ++side) {
         for (int which = 0; which < 2; ++which) {
@@ -49,7 +53,9 @@ bool looks_like_color(const Frame& frame) {
       }
     }
   }
-  return std::ranges::any_of(tallies, [](const auto& sides) { return sides[0].clear() && sides[1].clear() && sides[0].sum * sides[1].sum > 0; });
+  return std::ranges::any_of(tallies, [](const auto& sides) {
+    return sides[0].clear() && sides[1].clear() && sides[0].sum * sides[1].sum > 0;
+  });
 }
 
 }  // namespace spi

@@ -45,9 +45,18 @@ int stand_in(int at, int size, int period) {
 class Demosaicer::Band {
  public:
   Band(const Demosaicer& owner, const Frame& frame, const CountScale& scale, int first)
-      : owner_(owner), frame_(frame), scale_(scale), width_(frame.format.width), color_(owner.pattern_.colors.has_value()), superpixel_(owner.method_ == Demosaicing::superpixel),
-        reach_(superpixel_ ? 0 : owner.polarization_.reach()), color_reach_(color_ ? owner.color_.reach() : 0), raw_(color_ ? 16 : 8, width_), scratch_(5, width_),
-        next_raw_(first - reach_ - color_reach_), next_color_(first - reach_) {
+      : owner_(owner),
+        frame_(frame),
+        scale_(scale),
+        width_(frame.format.width),
+        color_(owner.pattern_.colors.has_value()),
+        superpixel_(owner.method_ == Demosaicing::superpixel),
+        reach_(superpixel_ ? 0 : owner.polarization_.reach()),
+        color_reach_(color_ ? owner.color_.reach() : 0),
+        raw_(color_ ? 16 : 8, width_),
+        scratch_(5, width_),
+        next_raw_(first - reach_ - color_reach_),
+        next_color_(first - reach_) {
     for (int band = 0; color_ && band < 3; ++band) colors_.emplace_back(8, width_);
   }
 
@@ -78,7 +87,8 @@ class Demosaicer::Band {
   }
 
  private:
-  static void weigh_pairs(const float* __restrict in, float even, float odd, float* __restrict out, std::ptrdiff_t length) {
+  static void weigh_pairs(const float* __restrict in, float even, float odd, float* __restrict out,
+                          std::ptrdiff_t length) {
     for (std::ptrdiff_t x = 0; x < length; ++x) out[x] += even * in[2 * x] + odd * in[2 * x + 1];
   }
 
@@ -93,7 +103,8 @@ class Demosaicer::Band {
       // From 16 pixels before the row to 16 after it, since the next filter reaches there.
       auto rows = raw_.around(next_color_, filter.radius, filter.dilation);
       for (int index = 0; index <= 2 * filter.radius; ++index) rows[index] -= 16;
-      filter_row(filter, rows.data(), next_color_, width_ + 32, nullptr, {scratch_[0] - 16, scratch_.rows().stride}, {colors_[0][next_color_] - 16, colors_[1][next_color_] - 16, colors_[2][next_color_] - 16}, false);
+      filter_row(filter, rows.data(), next_color_, width_ + 32, nullptr, {scratch_[0] - 16, scratch_.rows().stride},
+                 {colors_[0][next_color_] - 16, colors_[1][next_color_] - 16, colors_[2][next_color_] - 16}, false);
     }
   }
 
@@ -114,7 +125,9 @@ class Demosaicer::Band {
     const int reach = std::min(reach_ + color_reach_, 5);
     bool near = false;
     for (int row = y - reach; row <= y + reach; ++row) near = near || clipped_[row & 15];
-    if (near) poison_row(raw_.around(y, reach, 1).data(), 2 * reach + 1, reach, scale_.clipped_from(), width_, scratch_[3], scratch_[4]);
+    if (near)
+      poison_row(raw_.around(y, reach, 1).data(), 2 * reach + 1, reach, scale_.clipped_from(), width_, scratch_[3],
+                 scratch_[4]);
     return near ? scratch_[4] : nullptr;
   }
 
@@ -135,12 +148,16 @@ class Demosaicer::Band {
 };
 
 Demosaicer::Demosaicer(const MosaicPattern& pattern, Demosaicing method)
-    : pattern_(pattern), method_(method), polarization_(polarization_filter(pattern, method)), color_(color_filter(pattern, method)) {}
+    : pattern_(pattern),
+      method_(method),
+      polarization_(polarization_filter(pattern, method)),
+      color_(color_filter(pattern, method)) {}
 
 Format Demosaicer::output_for(const Format& frames) const {
   const int cell = pattern_.colors ? 4 : 2;
   if (std::min(frames.width, frames.height) < cell) {
-    throw Error(Fault::stream, "A frame of ", frames.width, "x", frames.height, " is smaller than the mosaic's ", cell, "x", cell, " cell. Crop less.");
+    throw Error(Fault::stream, "A frame of ", frames.width, "x", frames.height, " is smaller than the mosaic's ", cell,
+                "x", cell, " cell. Crop less.");
   }
   auto cube = polarization_format(frames, 3, pattern_.colors.has_value());
   if (method_ == Demosaicing::superpixel) {

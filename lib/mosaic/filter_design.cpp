@@ -35,7 +35,8 @@ CarrierFilter polarization_filter(const MosaicPattern& pattern, Demosaicing meth
   std::array<std::array<float, 3>, 3> shares{};
   for (int carrier = 0; carrier < 3; ++carrier) {
     for (int site = 0; site < 4; ++site) {
-      for (int output = 1; output < 3; ++output) shares[carrier][output] += phase(carrier, site % 2, site / 2) * stokes_shares(pattern.angles[site])[output];
+      for (int output = 1; output < 3; ++output)
+        shares[carrier][output] += phase(carrier, site % 2, site / 2) * stokes_shares(pattern.angles[site])[output];
     }
   }
   CarrierFilter filter;
@@ -43,7 +44,8 @@ CarrierFilter polarization_filter(const MosaicPattern& pattern, Demosaicing meth
   if (method != Demosaicing::carriers) {
     set_taps(filter, short_binomial, short_binomial, short_binomial);
   } else if (pattern.colors) {
-    set_taps(filter, triangle, long_binomial, diagonal_is_empty ? short_binomial : long_binomial);  // each colour is sampled more sparsely
+    set_taps(filter, triangle, long_binomial,
+             diagonal_is_empty ? short_binomial : long_binomial);  // each colour is sampled more sparsely
   } else {
     set_taps(filter, long_binomial, short_binomial, diagonal_is_empty ? short_binomial : long_binomial);
   }
@@ -52,7 +54,8 @@ CarrierFilter polarization_filter(const MosaicPattern& pattern, Demosaicing meth
       filter.weights[y][0][3][x] = 2;
       for (int carrier = 0; carrier < 3; ++carrier) {
         filter.weights[y][0][carrier][x] = -2;
-        for (int output = 1; output < 3; ++output) filter.weights[y][output][carrier][x] = shares[carrier][output] * phase(carrier, x, y);
+        for (int output = 1; output < 3; ++output)
+          filter.weights[y][output][carrier][x] = shares[carrier][output] * phase(carrier, x, y);
       }
     }
   }
@@ -63,7 +66,8 @@ CarrierFilter color_filter(const MosaicPattern& pattern, Demosaicing method) {
   CarrierFilter filter;
   filter.dilation = 2;
   const bool plain = method != Demosaicing::carriers;
-  plain ? set_taps(filter, short_binomial, short_binomial, short_binomial) : set_taps(filter, triangle, long_binomial, short_binomial);
+  plain ? set_taps(filter, short_binomial, short_binomial, short_binomial)
+        : set_taps(filter, triangle, long_binomial, short_binomial);
   for (int y = 0; y < 4; ++y) {
     for (int x = 0; x < 4; ++x) {
       // 1 in the columns, and in the rows, that hold red.

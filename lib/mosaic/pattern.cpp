@@ -14,7 +14,9 @@ std::array<int, 4> parse_angles(std::string_view pattern) {
   auto numbers = parse_numbers(join(split(pattern, "/"), ",")).value_or(std::vector<double>());
   for (auto& angle : numbers) angle -= 180 * std::floor(angle / 180);
   if (!std::ranges::is_permutation(numbers, std::array<double, 4>{0, 45, 90, 135})) {
-    throw Error(Fault::settings, "pattern \"", pattern, "\" must list the angles 0, 45, 90 and 135 of the top-left 2x2 pixels, row by row. Sony's is 90,45,135,0.");
+    throw Error(
+        Fault::settings, "pattern \"", pattern,
+        "\" must list the angles 0, 45, 90 and 135 of the top-left 2x2 pixels, row by row. Sony's is 90,45,135,0.");
   }
   std::array<int, 4> angles{};
   std::ranges::transform(numbers, angles.begin(), [](double angle) { return static_cast<int>(angle); });
@@ -31,11 +33,14 @@ MosaicPattern MosaicPattern::parse(std::string_view pattern, std::string_view co
   for (const std::string_view letters : {"rggb", "grbg", "gbrg", "bggr"}) {
     for (int crop = 0; crop < 4; ++crop) {
       mosaic.cropped = {crop & 1, crop >> 1};
-      std::ranges::transform(letters, mosaic.colors.emplace().begin(), [](char letter) { return static_cast<int>(band_letters.find(letter)); });
+      std::ranges::transform(letters, mosaic.colors.emplace().begin(),
+                             [](char letter) { return static_cast<int>(band_letters.find(letter)); });
       if (text == mosaic.color_text() || text == mosaic.color_text() + "+0+0") return mosaic;
     }
   }
-  throw Error(Fault::settings, "color \"", color, "\" must be mono, rggb, grbg, gbrg or bggr. After an odd crop, add the columns and rows that the first block lost, as in rggb+1+0.");
+  throw Error(Fault::settings, "color \"", color,
+              "\" must be mono, rggb, grbg, gbrg or bggr. After an odd crop, add the columns and rows that the first "
+              "block lost, as in rggb+1+0.");
 }
 
 std::string MosaicPattern::pattern_text() const { return join(angles, ","); }

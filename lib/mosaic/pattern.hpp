@@ -24,7 +24,9 @@ struct MosaicPattern {
   std::string color_text() const;
 
   int angle_at(int x, int y) const { return angles[(y & 1) * 2 + (x & 1)]; }
-  int band_at(int x, int y) const { return colors ? (*colors)[((y + cropped[1]) & 2) + ((x + cropped[0]) >> 1 & 1)] : 0; }
+  int band_at(int x, int y) const {
+    return colors ? (*colors)[((y + cropped[1]) & 2) + ((x + cropped[0]) >> 1 & 1)] : 0;
+  }
 
   /// The pattern of a picture whose first pixel is this one's (x, y), and whose axes run backward where flipped. One
   /// flip mirrors the angles too, since they are counted in the picture as displayed.

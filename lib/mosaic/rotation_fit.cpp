@@ -15,7 +15,10 @@ RotationFit::RotationFit(const std::vector<double>& angles_deg, const RotatingOp
   Matrix rows(angles_deg.size(), 4);
   for (Index frame = 0; frame < rows.rows(); ++frame) {
     const double angle = angles_deg[frame];
-    rows.row(frame) = optics.rotating == Rotating::polarizer ? Polarizer{angle}.row() : Polarizer{optics.analyzer_deg}.row() * Retarder{angle, nullptr, 0, 0, optics.retardance_waves}.mueller(0);
+    rows.row(frame) =
+        optics.rotating == Rotating::polarizer
+            ? Polarizer{angle}.row()
+            : Polarizer{optics.analyzer_deg}.row() * Retarder{angle, nullptr, 0, 0, optics.retardance_waves}.mueller(0);
   }
   // Optics that are blind to S3 give three components. A made-up reading of S3 alone keeps it out of the rank.
   const bool linear = rows.col(3).norm() < 1e-6;
@@ -25,12 +28,16 @@ RotationFit::RotationFit(const std::vector<double>& angles_deg, const RotatingOp
   unseen_ = unseen_directions(completed);
   const bool two_views = linear && unseen_.size() == 1 && std::abs(unseen_[0][0]) < unseen_share;
   if (!unseen_.empty() && !two_views) {
-    throw Error(Fault::settings, "angles=", join(angles_deg, ","), " cannot separate the Stokes components: they do not see ", describe(unseen_.back()), ". ",
-                optics.rotating == Rotating::polarizer ? "A polarizer needs three different angles, such as 0,60,120, or two at right angles." : "A wave plate needs four or more, such as 0,22.5,45,67.5,90,112.5,135,157.5.");
+    throw Error(Fault::settings, "angles=", join(angles_deg, ","),
+                " cannot separate the Stokes components: they do not see ", describe(unseen_.back()), ". ",
+                optics.rotating == Rotating::polarizer
+                    ? "A polarizer needs three different angles, such as 0,60,120, or two at right angles."
+                    : "A wave plate needs four or more, such as 0,22.5,45,67.5,90,112.5,135,157.5.");
   }
   const auto [values, vectors] = eigen_decomposition(normal);
   const auto rank = (linear ? 3 : 4) - std::ssize(unseen_);
-  const Matrix inverse = vectors.leftCols(rank) * values.head(rank).cwiseInverse().asDiagonal() * vectors.leftCols(rank).transpose();
+  const Matrix inverse =
+      vectors.leftCols(rank) * values.head(rank).cwiseInverse().asDiagonal() * vectors.leftCols(rank).transpose();
   weights_ = (inverse * rows.transpose()).topRows(linear ? 3 : 4).cast<float>();
   for (int component = 1; two_views && component < 3; ++component) {
     if (std::abs(unseen_[0][component]) > 0.9999) weights_.row(component).setConstant(not_a_number);
@@ -41,7 +48,8 @@ Format RotationFit::output_for(const Format& frames) const {
   auto cube = polarization_format(frames, static_cast<int>(weights_.rows()), layout_of(frames.pixels).samples > 1);
   cube.unseen = unseen_;
   if (!unseen_.empty() && weights_.allFinite()) cube.set_note("assumed polarized along the two views");
-  cube.rate = frames.rate.frames % count() == 0 ? Rate{frames.rate.frames / count(), frames.rate.seconds} : Rate{frames.rate.frames, frames.rate.seconds * count()};
+  cube.rate = frames.rate.frames % count() == 0 ? Rate{frames.rate.frames / count(), frames.rate.seconds}
+                                                : Rate{frames.rate.frames, frames.rate.seconds * count()};
   return cube;
 }
 
@@ -61,7 +69,9 @@ void RotationFit::add(int position, const Frame& frame, const CountScale& scale,
         for (int component = 0; component < weights_.rows(); ++component) {
           if (component == 1 && clipped) values = (values >= scale.clipped_from()).select(not_a_number, values);
           const int plane = component * bands + band;
-          combine_rows(values.data(), weights_(component, position), position == 0 ? values.data() : sums_.row(plane, y), position == 0 ? 0 : 1, out.row(plane, y), width);
+          combine_rows(values.data(), weights_(component, position),
+                       position == 0 ? values.data() : sums_.row(plane, y), position == 0 ? 0 : 1, out.row(plane, y),
+                       width);
         }
       }
     }

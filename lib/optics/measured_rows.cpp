@@ -16,10 +16,12 @@ MeasuredRows::MeasuredRows(const std::vector<std::vector<double>>& table) : cent
   for (const auto& row : table) {
     const auto place = row.size() == 7 ? std::pair(row[5], row[6]) : std::pair(0.0, 0.0);
     if (!by_place[place].emplace(row[0], Eigen::RowVector4d(row[1], row[2], row[3], row[4])).second) {
-      throw Error(Fault::settings, "lists ", row[0], " nm twice for one point. For several field points, add the columns x and y");
+      throw Error(Fault::settings, "lists ", row[0],
+                  " nm twice for one point. For several field points, add the columns x and y");
     }
   }
-  if (by_place.empty() || by_place.size() > most_points) throw Error(Fault::settings, "must have 1 to ", most_points, " field points");
+  if (by_place.empty() || by_place.size() > most_points)
+    throw Error(Fault::settings, "must have 1 to ", most_points, " field points");
   for (const auto& [place, by_nm] : by_place) {
     if (by_nm.size() < 4) throw Error(Fault::settings, "needs at least four wavelengths at each field point");
     Point point{{place.first, place.second}, {}, Matrix(by_nm.size(), 4)};
@@ -56,7 +58,9 @@ std::vector<Matrix> MeasuredRows::rows_by_point(const Vector& nm) const {
   for (const auto& point : points_) {
     const double margin = 1.5 * (point.nm.back() - point.nm.front()) / static_cast<double>(point.nm.size() - 1);
     if (nm.minCoeff() < point.nm.front() - margin || nm.maxCoeff() > point.nm.back() + margin) {
-      throw Error(Fault::settings, "The instrument's measured rows cover ", point.nm.front(), " to ", point.nm.back(), " nm, but the bands lie from ", nm.minCoeff(), " to ", nm.maxCoeff(), " nm. Measure the whole range.");
+      throw Error(Fault::settings, "The instrument's measured rows cover ", point.nm.front(), " to ", point.nm.back(),
+                  " nm, but the bands lie from ", nm.minCoeff(), " to ", nm.maxCoeff(),
+                  " nm. Measure the whole range.");
     }
     auto& rows = all.emplace_back(Matrix::Zero(nm.size(), 4));
     for (Index band = 0; band < nm.size(); ++band) {
@@ -79,7 +83,8 @@ double MeasuredRows::fringe_frequency(double nm) const {
   const auto reach = std::max<Index>(2, point.rows.rows() / 10);
   double slope = 0;
   for (auto row = std::max<Index>(1, nearest - reach); row < std::min(point.rows.rows(), nearest + reach); ++row) {
-    slope = std::max(slope, (point.rows.row(row) - point.rows.row(row - 1)).norm() / (point.nm[row] - point.nm[row - 1]));
+    slope =
+        std::max(slope, (point.rows.row(row) - point.rows.row(row - 1)).norm() / (point.nm[row] - point.nm[row - 1]));
   }
   return 1.5 * slope / (2 * std::numbers::pi * point.rows.col(0).mean());
 }

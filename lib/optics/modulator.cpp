@@ -10,7 +10,8 @@ namespace {
 
 Eigen::RowVector4d narrow_row(const Modulator& modulator, double nm) {
   Eigen::RowVector4d row = modulator.polarizer.row();
-  for (auto plate = modulator.retarders.rbegin(); plate != modulator.retarders.rend(); ++plate) row *= plate->mueller(nm);
+  for (auto plate = modulator.retarders.rbegin(); plate != modulator.retarders.rend(); ++plate)
+    row *= plate->mueller(nm);
   return row;
 }
 
@@ -59,7 +60,8 @@ Matrix Modulator::rows(const Bands& bands) const {
   if (measured) return measured->mean_rows(bands.nm);
   Matrix result(bands.count(), 4);
   for (Index band = 0; band < bands.count(); ++band) {
-    result.row(band) = bands.fwhm[band] > 0 ? wide_row(*this, bands.nm[band], bands.fwhm[band]) : narrow_row(*this, bands.nm[band]);
+    result.row(band) =
+        bands.fwhm[band] > 0 ? wide_row(*this, bands.nm[band], bands.fwhm[band]) : narrow_row(*this, bands.nm[band]);
   }
   return result;
 }

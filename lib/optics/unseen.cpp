@@ -13,7 +13,8 @@ namespace {
 
 Matrix columns_of(const std::vector<Stokes>& directions) {
   Matrix columns(4, directions.size());
-  for (Index column = 0; column < columns.cols(); ++column) columns.col(column) = Eigen::Vector4d(directions[column].data());
+  for (Index column = 0; column < columns.cols(); ++column)
+    columns.col(column) = Eigen::Vector4d(directions[column].data());
   return columns;
 }
 
@@ -40,9 +41,11 @@ bool settles(Assumption assume, const Matrix& unseen) {
   std::ranges::transform(unseen, std::back_inserter(directions), describe);
   std::vector<std::string> choices;
   for (std::size_t choice = 0; choice < assumption_names.size(); ++choice) {
-    if (settles(static_cast<Assumption>(choice), columns_of(unseen))) choices.push_back(cat('"', assumption_names[choice], '"'));
+    if (settles(static_cast<Assumption>(choice), columns_of(unseen)))
+      choices.push_back(cat('"', assumption_names[choice], '"'));
   }
-  throw Error(Fault::settings, "This modulator has rank ", 4 - unseen.size(), ": it cannot see ", join(directions, " or "),
+  throw Error(Fault::settings, "This modulator has rank ", 4 - unseen.size(), ": it cannot see ",
+              join(directions, " or "),
               assume == Assumption::none ? "" : ", which the instrument's assumption does not settle",
               ". Under [modulator] in the instrument file, set assume = ", join(choices, " or "),
               "; or add a retarder to measure all four components.");
@@ -80,7 +83,10 @@ std::string describe(const Stokes& combination) {
   for (int component = 0; component < 4; ++component) {
     const double share = std::round(100 * combination[component] / unit) / 100;
     if (std::abs(combination[component]) <= unseen_share) continue;
-    text += cat(share < 0 ? " - " : text.empty() ? "" : " + ", std::abs(share) == 1 ? "" : cat(std::abs(share), " "), "S", component);
+    text += cat(share < 0      ? " - "
+                : text.empty() ? ""
+                               : " + ",
+                std::abs(share) == 1 ? "" : cat(std::abs(share), " "), "S", component);
   }
   return text;
 }
@@ -98,7 +104,8 @@ Completion completion_for(const std::vector<Stokes>& unseen, Assumption assume) 
   const Eigen::LDLT<Matrix> overlap(polarized.transpose() * polarized);
   completion.projection.rightCols(3) -= directions * overlap.solve(polarized.transpose());
   // Of the unseen directions, the one that buys the most S0 for its polarization.
-  if (directions.row(0).norm() > unseen_share) completion.slack = (directions * overlap.solve(directions.row(0).transpose())).normalized();
+  if (directions.row(0).norm() > unseen_share)
+    completion.slack = (directions * overlap.solve(directions.row(0).transpose())).normalized();
   return completion;
 }
 

@@ -24,7 +24,8 @@ std::vector<Stokes> seen_combinations(const std::vector<Stokes>& unseen);
 std::string describe(const Stokes& combination);
 
 /// In the order of `Assumption`.
-inline constexpr std::array<std::string_view, 5> assumption_names{"", "least-polarized", "zero-s1", "zero-s2", "zero-s3"};
+inline constexpr std::array<std::string_view, 5> assumption_names{"", "least-polarized", "zero-s1", "zero-s2",
+                                                                  "zero-s3"};
 
 /// Makes an estimate obey an assumption, without changing what was measured.
 struct Completion {

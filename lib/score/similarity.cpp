@@ -12,7 +12,8 @@ struct Window {
   double count = 0, a = 0, b = 0, squares = 0, products = 0;
 
   static Window of(double one, double other) {
-    return std::isfinite(one) && std::isfinite(other) ? Window{1, one, other, one * one + other * other, one * other} : Window{};
+    return std::isfinite(one) && std::isfinite(other) ? Window{1, one, other, one * one + other * other, one * other}
+                                                      : Window{};
   }
 
   void add(const Window& more, double sign) {
@@ -29,7 +30,8 @@ struct Window {
     const double unbiased = count / std::max(count - 1, 1.0);
     const double dim = 1e-4 * peak * peak;
     const double flat = 9e-4 * peak * peak;
-    return (2 * mean_product + dim) * (2 * unbiased * (products / count - mean_product) + flat) / ((mean_squares + dim) * (unbiased * (squares / count - mean_squares) + flat));
+    return (2 * mean_product + dim) * (2 * unbiased * (products / count - mean_product) + flat) /
+           ((mean_squares + dim) * (unbiased * (squares / count - mean_squares) + flat));
   }
 };
 
@@ -44,7 +46,13 @@ void Similarity::add(const float* one, const float* other, int height, int width
     for (std::ptrdiff_t x = 0; x < width; ++x) {
       const auto at = y * width + x;
       const auto pixel = Window::of(one[at], other[at]);
-      *this += {pixel.count, pixel.a, pixel.b, pixel.a * pixel.a, pixel.b * pixel.b, pixel.products, (pixel.a - pixel.b) * (pixel.a - pixel.b)};
+      *this += {pixel.count,
+                pixel.a,
+                pixel.b,
+                pixel.a * pixel.a,
+                pixel.b * pixel.b,
+                pixel.products,
+                (pixel.a - pixel.b) * (pixel.a - pixel.b)};
       columns[x].add(pixel, 1);
       if (y >= tall) columns[x].add(Window::of(one[(y - tall) * width + x], other[(y - tall) * width + x]), -1);
       window.add(columns[x], 1);
@@ -57,8 +65,9 @@ void Similarity::add(const float* one, const float* other, int height, int width
 }
 
 Similarity& Similarity::operator+=(const Similarity& more) {
-  for (const auto sum : {&Similarity::count, &Similarity::first, &Similarity::second, &Similarity::first_squares, &Similarity::second_squares, &Similarity::products,
-                         &Similarity::squared_error, &Similarity::windows, &Similarity::structure}) {
+  for (const auto sum : {&Similarity::count, &Similarity::first, &Similarity::second, &Similarity::first_squares,
+                         &Similarity::second_squares, &Similarity::products, &Similarity::squared_error,
+                         &Similarity::windows, &Similarity::structure}) {
     this->*sum += more.*sum;
   }
   return *this;
@@ -67,7 +76,8 @@ Similarity& Similarity::operator+=(const Similarity& more) {
 double Similarity::psnr(double peak) const { return 10 * std::log10(peak * peak / mse()); }
 
 double Similarity::pcc() const {
-  return (count * products - first * second) / std::sqrt((count * first_squares - first * first) * (count * second_squares - second * second));
+  return (count * products - first * second) /
+         std::sqrt((count * first_squares - first * first) * (count * second_squares - second * second));
 }
 
 }  // namespace spi

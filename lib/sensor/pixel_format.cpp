@@ -19,7 +19,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Unpacks groups of 8 pixels. Each pixel's two bytes are shuffled into its lane, and a multiplication stands in for a
 /// shift that differs from lane to lane.
-void unpack_groups(const PixelFormat& format, const std::uint8_t* from, const std::uint8_t* end, int groups, std::uint16_t* to) {
+void unpack_groups(const PixelFormat& format, const std::uint8_t* from, const std::uint8_t* end, int groups,
+                   std::uint16_t* to) {
   constexpr hn::Full128<std::uint8_t> u8;
   constexpr hn::Full128<std::uint16_t> u16;
   const bool dense = format.packing == Packing::dense;
@@ -82,8 +83,12 @@ std::optional<PixelFormat> PixelFormat::named(std::string_view name) {
 PixelFormat PixelFormat::require(std::string_view name) {
   if (const auto format = named(name)) return *format;
   auto rest = lower(name);
-  const bool computed = std::ranges::any_of(std::array{"olp", "angles", "stokes", "rgb8", "rgb1", "bgr", "yuv", "ycbcr"}, [&](const char* word) { return take(rest, word); });
-  throw Error(Fault::settings, "pixel-format ", name, computed ? " is a picture computed in the camera, not its raw mosaic." : " is not a raw format that gst-spi knows.",
+  const bool computed =
+      std::ranges::any_of(std::array{"olp", "angles", "stokes", "rgb8", "rgb1", "bgr", "yuv", "ycbcr"},
+                          [&](const char* word) { return take(rest, word); });
+  throw Error(Fault::settings, "pixel-format ", name,
+              computed ? " is a picture computed in the camera, not its raw mosaic."
+                       : " is not a raw format that gst-spi knows.",
               " Use one such as Mono8, Mono12p, Mono12Packed, Mono16, BayerRG8, PolarizeMono12p or Polarized8.");
 }
 
@@ -110,7 +115,8 @@ void PixelFormat::unpack(std::string_view bytes, int padding, Frame& frame) cons
       const bool direct = skipped == 0 && width % 8 == 0;
       if (packing != Packing::none) {
         auto* to = direct ? reinterpret_cast<std::uint16_t*>(frame.row(y)) : row.data();
-        HWY_DYNAMIC_DISPATCH(unpack_groups)(*this, from, data + bytes.size(), static_cast<int>(pieces<std::int64_t>(skipped + width, 8)), to);
+        HWY_DYNAMIC_DISPATCH(unpack_groups)
+        (*this, from, data + bytes.size(), static_cast<int>(pieces<std::int64_t>(skipped + width, 8)), to);
         if (!direct) std::memcpy(frame.row(y), to + skipped, 2 * width);
       } else {
         std::memcpy(frame.row(y), from, bytes_for(width));

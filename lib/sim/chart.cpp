@@ -20,20 +20,39 @@ struct Paint {
 
 constexpr Paint gray(double level) { return {level, 0, 500, 1, 0, 500}; }
 
-constexpr Paint paints[] = {
-    {.08, 0, 500, 1, .25, 590},    {.25, .1, 500, 50, .45, 590},  {.16, .25, 440, 80, .1, 740}, {.07, .16, 545, 50, .35, 720},
-    {.2, .3, 440, 60, .4, 690},    {.2, .42, 505, 65, .15, 740},  {.07, 0, 500, 1, .65, 575},   {.1, .38, 450, 50, .2, 730},
-    {.13, .04, 430, 50, .55, 600}, {.07, .14, 420, 50, .45, 680}, {.08, .46, 550, 60, .3, 640}, {.08, 0, 500, 1, .66, 545},
-    {.05, .36, 450, 42, .1, 750},  {.06, .34, 530, 50, .15, 740}, {.05, 0, 500, 1, .68, 615},   {.07, 0, 500, 1, .76, 510},
-    {.12, .26, 420, 55, .68, 620}, {.08, .4, 485, 58, .1, 750},   gray(.9),                     gray(.68),
-    gray(.48),                     gray(.32),                     gray(.2),                     gray(.1),
-    gray(.06),                     gray(.35)};
+constexpr Paint paints[] = {{.08, 0, 500, 1, .25, 590},
+                            {.25, .1, 500, 50, .45, 590},
+                            {.16, .25, 440, 80, .1, 740},
+                            {.07, .16, 545, 50, .35, 720},
+                            {.2, .3, 440, 60, .4, 690},
+                            {.2, .42, 505, 65, .15, 740},
+                            {.07, 0, 500, 1, .65, 575},
+                            {.1, .38, 450, 50, .2, 730},
+                            {.13, .04, 430, 50, .55, 600},
+                            {.07, .14, 420, 50, .45, 680},
+                            {.08, .46, 550, 60, .3, 640},
+                            {.08, 0, 500, 1, .66, 545},
+                            {.05, .36, 450, 42, .1, 750},
+                            {.06, .34, 530, 50, .15, 740},
+                            {.05, 0, 500, 1, .68, 615},
+                            {.07, 0, 500, 1, .76, 510},
+                            {.12, .26, 420, 55, .68, 620},
+                            {.08, .4, 485, 58, .1, 750},
+                            gray(.9),
+                            gray(.68),
+                            gray(.48),
+                            gray(.32),
+                            gray(.2),
+                            gray(.1),
+                            gray(.06),
+                            gray(.35)};
 constexpr int border = 24;
 constexpr int wall = 25;
 constexpr int paint_count = 26;
 
-// What leaves each sheet, for unpolarized light of intensity 1: none; 0°, 45° and right-handed; 90°, 120° and left-handed.
-constexpr double sheets[7][4] = {{1, 0, 0, 0},     {.5, .47, 0, 0},         {.5, 0, .47, 0}, {.5, 0, 0, .47},
+// What leaves each sheet, for unpolarized light of intensity 1: none; 0°, 45° and right-handed; 90°, 120° and
+// left-handed.
+constexpr double sheets[7][4] = {{1, 0, 0, 0},     {.5, .47, 0, 0},       {.5, 0, .47, 0}, {.5, 0, 0, .47},
                                  {.5, -.47, 0, 0}, {.5, -.235, -.407, 0}, {.5, 0, 0, -.47}};
 
 // In units of the patches' pitch, from the chart's corner.
@@ -44,7 +63,8 @@ constexpr double border_width = 0.15;
 std::vector<double> edges_for(int patches) {
   std::vector<double> edges{-border_width, patches + border_width};
   for (int patch = 0; patch < patches; ++patch) {
-    edges.insert(edges.end(), {patch + patch_margin, patch + 1 - patch_margin, patch % 2 == 0 ? patch + sheet_margin : patch + 1 - sheet_margin});
+    edges.insert(edges.end(), {patch + patch_margin, patch + 1 - patch_margin,
+                               patch % 2 == 0 ? patch + sheet_margin : patch + 1 - sheet_margin});
   }
   std::ranges::sort(edges);
   return edges;
@@ -72,9 +92,12 @@ double passed(double distance) {
 }  // namespace
 
 Chart::Chart(int width, int height, double seconds) : columns_(edges_for(6)), rows_(edges_for(4)) {
-  const auto inside = [](const std::vector<double>& edges, std::size_t cell) { return cell == 0 ? edges[0] - 1 : edges[cell - 1] + 1e-3; };
+  const auto inside = [](const std::vector<double>& edges, std::size_t cell) {
+    return cell == 0 ? edges[0] - 1 : edges[cell - 1] + 1e-3;
+  };
   for (std::size_t row = 0; row <= rows_.size(); ++row) {
-    for (std::size_t column = 0; column <= columns_.size(); ++column) kinds_.push_back(kind_at(inside(columns_, column), inside(rows_, row)));
+    for (std::size_t column = 0; column <= columns_.size(); ++column)
+      kinds_.push_back(kind_at(inside(columns_, column), inside(rows_, row)));
   }
   const double pitch = std::min(width / 7.0, height / 5.4);
   for (auto& edge : columns_) edge = (width - 1) / 2.0 + pitch * (edge - 3 + 0.25 * std::sin(2.1 * seconds));
@@ -86,7 +109,8 @@ Matrix Chart::stokes_at(double nm) {
   Matrix stokes(std::size(sheets) * paint_count, 4);
   for (int paint = 0; paint < paint_count; ++paint) {
     const double reflected = light * paints[paint].at(nm);
-    for (Index sheet = 0; sheet < std::ssize(sheets); ++sheet) stokes.row(sheet * paint_count + paint) = reflected * Eigen::RowVector4d(sheets[sheet]);
+    for (Index sheet = 0; sheet < std::ssize(sheets); ++sheet)
+      stokes.row(sheet * paint_count + paint) = reflected * Eigen::RowVector4d(sheets[sheet]);
   }
   return stokes;
 }
@@ -95,17 +119,23 @@ void Chart::paint(const Vector& values, double x, double y, float* out, int coun
   const auto cells = columns_.size() + 1;
   std::array<double, 32> blended{};
   for (std::size_t row = 0; row <= rows_.size(); ++row) {
-    const double share = (row == 0 ? 1 : passed(y - rows_[row - 1])) - (row == rows_.size() ? 0 : passed(y - rows_[row]));
-    for (std::size_t cell = 0; share > 0 && cell < cells; ++cell) blended[cell] += share * values[kinds_[row * cells + cell]];
+    const double share =
+        (row == 0 ? 1 : passed(y - rows_[row - 1])) - (row == rows_.size() ? 0 : passed(y - rows_[row]));
+    for (std::size_t cell = 0; share > 0 && cell < cells; ++cell)
+      blended[cell] += share * values[kinds_[row * cells + cell]];
   }
-  const auto first_past = [&](double edge) { return static_cast<int>(std::clamp<double>(std::ceil(edge - x), 0, count)); };
+  const auto first_past = [&](double edge) {
+    return static_cast<int>(std::clamp<double>(std::ceil(edge - x), 0, count));
+  };
   for (std::size_t cell = 0; cell < cells; ++cell) {
-    std::fill(out + (cell == 0 ? 0 : first_past(columns_[cell - 1])), out + (cell + 1 == cells ? count : first_past(columns_[cell])), static_cast<float>(blended[cell]));
+    std::fill(out + (cell == 0 ? 0 : first_past(columns_[cell - 1])),
+              out + (cell + 1 == cells ? count : first_past(columns_[cell])), static_cast<float>(blended[cell]));
   }
   for (std::size_t edge = 0; edge < columns_.size(); ++edge) {
     const int sharp = first_past(columns_[edge]);
     for (int i = first_past(columns_[edge] - softness), end = first_past(columns_[edge] + softness); i < end; ++i) {
-      out[i] += static_cast<float>((blended[edge + 1] - blended[edge]) * (passed(x + i - columns_[edge]) - (i >= sharp ? 1 : 0)));
+      out[i] += static_cast<float>((blended[edge + 1] - blended[edge]) *
+                                   (passed(x + i - columns_[edge]) - (i >= sharp ? 1 : 0)));
     }
   }
 }

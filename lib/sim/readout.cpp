@@ -15,13 +15,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace spi::HWY_NAMESPACE {
 
-void digitize(const float* light, const float* first, const float* second, float noise, CountScale scale, int length, int bytes, std::uint8_t* out) {
+void digitize(const float* light, const float* first, const float* second, float noise, CountScale scale, int length,
+              int bytes, std::uint8_t* out) {
   const Vec spread = all(noise / std::numbers::sqrt2_v<float>);
   for_vectors(length, [&](int x, int count) HWY_ATTR {
     const Vec mean = load(light + x, count);
     const Vec variance = hn::Max(mean, all(0)) + all(0.01F);
-    const Vec noisy = hn::MulAdd(load(first + x) + load(second + x), spread * variance * hn::ApproximateReciprocalSqrt(variance), mean);
-    const auto counts = hn::NearestInt(hn::Min(hn::MulAdd(noisy, all(1 / scale.gain), all(scale.black)), all(scale.saturation)));
+    const Vec noisy = hn::MulAdd(load(first + x) + load(second + x),
+                                 spread * variance * hn::ApproximateReciprocalSqrt(variance), mean);
+    const auto counts =
+        hn::NearestInt(hn::Min(hn::MulAdd(noisy, all(1 / scale.gain), all(scale.black)), all(scale.saturation)));
     constexpr hn::Rebind<std::uint8_t, FloatTag> u8;
     constexpr hn::Rebind<std::uint16_t, FloatTag> u16;
     if (bytes == 1) store_as(u8, hn::DemoteTo(u8, counts), out + x, count);
@@ -50,13 +53,17 @@ std::uint64_t scramble(std::uint64_t bits) {
 }  // namespace
 
 Readout::Readout(const Levels& levels, double noise, std::uint32_t seed)
-    : levels_(first_stated({levels, {16, 0}})), noise_(static_cast<float>(noise)), seed_(seed), normals_(window_places + limits::side + 16) {
+    : levels_(first_stated({levels, {16, 0}})),
+      noise_(static_cast<float>(noise)),
+      seed_(seed),
+      normals_(window_places + limits::side + 16) {
   if (!levels_.saturation) levels_.saturation = (1 << *levels_.bit_depth) - 1;
   std::mt19937 random(seed);
   std::normal_distribution<float> normal;
   // In pairs of opposite sign, so that the table's own mean biases no frame.
   for (std::size_t block = 0; block + 8192 <= normals_.size(); block += 8192) {
-    for (std::size_t index = 0; index < 4096; ++index) normals_[block + 4096 + index] = -(normals_[block + index] = normal(random));
+    for (std::size_t index = 0; index < 4096; ++index)
+      normals_[block + 4096 + index] = -(normals_[block + index] = normal(random));
     std::shuffle(&normals_[block], &normals_[block] + 8192, random);
   }
 }
@@ -72,8 +79,11 @@ void Readout::read_row(const float* light, int y, Frame& frame) const {
   const auto first = bits % window_places;
   const auto second = (first + 1 + (bits >> 32) % (window_places - 1)) % window_places;
   const auto full = static_cast<float>((1 << *levels_.bit_depth) - 1);
-  const CountScale scale{static_cast<float>(*levels_.black), 1 / full, std::min(full, static_cast<float>(*levels_.saturation))};
-  HWY_DYNAMIC_DISPATCH(digitize)(light, &normals_[first], &normals_[second], noise_, scale, frame.format.width, levels_.bit_depth > 8 ? 2 : 1, frame.row(y));
+  const CountScale scale{static_cast<float>(*levels_.black), 1 / full,
+                         std::min(full, static_cast<float>(*levels_.saturation))};
+  HWY_DYNAMIC_DISPATCH(digitize)
+  (light, &normals_[first], &normals_[second], noise_, scale, frame.format.width, levels_.bit_depth > 8 ? 2 : 1,
+   frame.row(y));
 }
 
 }  // namespace spi

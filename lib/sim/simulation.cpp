@@ -5,7 +5,8 @@
 
 namespace spi {
 
-Simulation::Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options, const Playback& playback, Clock clock)
+Simulation::Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options,
+                       const Playback& playback, Clock clock)
     : simulator_(simulate(instrument)),
       readout_(levels, options.noise, options.seed),
       playback_(playback),
@@ -30,7 +31,8 @@ void Simulation::wait_for_exposure(const Job& job) {
   if (index_ > 0) index_ = std::max(index_, format_.rate.index_at(now));
   std::mutex mutex;
   std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, job.stop, std::chrono::nanoseconds(format_.rate.time_of(index_) - now), [] { return false; });
+  std::condition_variable_any().wait_for(lock, job.stop, std::chrono::nanoseconds(format_.rate.time_of(index_) - now),
+                                         [] { return false; });
   job.check();
 }
 
@@ -39,11 +41,13 @@ std::optional<PendingFrame> Simulation::next(const Job& job) {
   const auto number = playback_.start_index + index_;
   if (playback_.stop_index >= 0 && number > playback_.stop_index) return std::nullopt;
   const auto time = format_.rate.time_of(index_++);
-  return PendingFrame{format_, [this](Frame& frame) { fill(frame); }, {number, time, format_.rate.time_of(index_) - time}};
+  return PendingFrame{
+      format_, [this](Frame& frame) { fill(frame); }, {number, time, format_.rate.time_of(index_) - time}};
 }
 
 void Simulation::fill(Frame& frame) {
-  const Chart chart(truth_format_.width, truth_format_.height, 1e-9 * static_cast<double>(format_.rate.time_of(frame.stamp.number)));
+  const Chart chart(truth_format_.width, truth_format_.height,
+                    1e-9 * static_cast<double>(format_.rate.time_of(frame.stamp.number)));
   simulator_->expose(chart, readout_, frame);
   if (!truth_) return;
   const Cube cube(truth_format_.planes(), truth_format_.height, truth_format_.width);

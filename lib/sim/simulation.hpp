@@ -19,7 +19,8 @@ class Simulation : public FrameSource {
  public:
   using Clock = std::function<std::optional<std::int64_t>()>;
 
-  Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options, const Playback& playback, Clock clock);
+  Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options,
+             const Playback& playback, Clock clock);
 
   Timeline timeline() const override;
   std::optional<PendingFrame> next(const Job& job) override;

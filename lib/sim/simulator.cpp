@@ -39,7 +39,8 @@ class LensletSimulator : public Simulator {
     for (const auto& [left, top] : camera_.corners) {
       const int begin = std::max(0, static_cast<int>(std::ceil(left)));
       const int end = std::min(camera_.width, static_cast<int>(std::ceil(left)) + camera_.side);
-      if (y >= top && y < top + camera_.side && begin < end) chart.paint(readings_[y], begin - left, y - top, light + begin, end - begin);
+      if (y >= top && y < top + camera_.side && begin < end)
+        chart.paint(readings_[y], begin - left, y - top, light + begin, end - begin);
     }
   }
 
@@ -68,7 +69,9 @@ class MosaicSimulator : public Simulator {
     return format;
   }
 
-  Format truth(const Format& frames) const override { return polarization_format(frames, 3, pattern_.colors.has_value()); }
+  Format truth(const Format& frames) const override {
+    return polarization_format(frames, 3, pattern_.colors.has_value());
+  }
   Vector truth_nm() const override { return nm_; }
 
   void expose_row(const Chart& chart, int y, float* light) const override {
@@ -101,7 +104,8 @@ void Simulator::expose(const Chart& chart, const Readout& readout, Frame& frame)
 
 std::unique_ptr<Simulator> simulate(const Instrument& instrument) {
   if (!instrument.mosaic) return std::make_unique<LensletSimulator>(instrument);
-  return std::make_unique<MosaicSimulator>(*instrument.mosaic, instrument.sensor.value_or(Sensor()).size.value_or(std::array{2448, 2048}));
+  return std::make_unique<MosaicSimulator>(*instrument.mosaic,
+                                           instrument.sensor.value_or(Sensor()).size.value_or(std::array{2448, 2048}));
 }
 
 }  // namespace spi

@@ -14,7 +14,8 @@ constexpr Color caution = 0xFFFFC857;
 
 void draw_bar(const Pen& pen, const Panel& panel, const Box& under, Range range, int line) {
   const Box bar{under.x, under.y + under.height + line / 4, std::clamp(under.width, 8 * line, 24 * line), line / 2};
-  for (int x = 0; x < bar.width; ++x) pen.fill({bar.x + x, bar.y, 1, bar.height}, color_map(panel.measure)[x * 255 / (bar.width - 1)]);
+  for (int x = 0; x < bar.width; ++x)
+    pen.fill({bar.x + x, bar.y, 1, bar.height}, color_map(panel.measure)[x * 255 / (bar.width - 1)]);
   const char* unit = panel.measure == Measure::angle || panel.measure == Measure::ellipticity ? "°" : "";
   const Box labels{bar.x, bar.y + bar.height + line / 8, bar.width, line};
   pen.write(cat(range.low, unit), labels, ink);
@@ -30,19 +31,24 @@ std::string unit_of(const Panel& panel, double max_degree) {
 
 }  // namespace
 
-Legend::Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges, const std::vector<std::string>& notes, double max_degree)
+Legend::Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges,
+               const std::vector<std::string>& notes, double max_degree)
     : width_(layout.width), pixels_(static_cast<std::size_t>(layout.width) * layout.height, background) {
   const int line = layout.line;
   const Pen pen(pixels_.data(), layout.width, layout.height, line);
   for (std::size_t index = 0; index < sheet.panels.size(); ++index) {
     const auto& panel = sheet.panels[index];
     const auto& box = layout.panels[index];
-    const Box title{box.x, box.y - 9 * line / 8, std::max(box.width, sheet.panels.size() == 1 ? layout.footer.width : 8 * line), line};
+    const Box title{box.x, box.y - 9 * line / 8,
+                    std::max(box.width, sheet.panels.size() == 1 ? layout.footer.width : 8 * line), line};
     const bool assumed = panel.standing == Standing::assumed;
-    pen.write(cat(panel.title, assumed ? ", assumed" : "", sheet.panels.back().own_bar ? unit_of(panel, max_degree) : ""), title, assumed ? caution : ink);
+    pen.write(
+        cat(panel.title, assumed ? ", assumed" : "", sheet.panels.back().own_bar ? unit_of(panel, max_degree) : ""),
+        title, assumed ? caution : ink);
     if (panel.standing == Standing::not_measured) {
       pen.fill(box, 0xFF34363C);
-      pen.write("not measured", {box.x, box.y + (box.height - line) / 2, title.width, line}, caution, PANGO_ALIGN_CENTER);
+      pen.write("not measured", {box.x, box.y + (box.height - line) / 2, title.width, line}, caution,
+                PANGO_ALIGN_CENTER);
     } else if (panel.own_bar && !panel.color) {
       draw_bar(pen, panel, box, ranges[index], line);
     }

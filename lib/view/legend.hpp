@@ -19,7 +19,8 @@ inline constexpr float full_strength_share = 0.25F;
 /// All of a picture that is not the scene: titles, colour bars and notes. It is drawn only when these change.
 class Legend {
  public:
-  Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges, const std::vector<std::string>& notes, double max_degree);
+  Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges,
+         const std::vector<std::string>& notes, double max_degree);
 
   const Color* row(int y) const { return pixels_.data() + std::ptrdiff_t{y} * width_; }
 

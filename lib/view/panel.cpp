@@ -20,10 +20,15 @@ std::string band_label(const Format& cube, int band) {
 std::vector<int> selected_bands(const Format& cube, const ViewOptions& options) {
   const auto& nm = cube.wavelengths;
   const bool limited = options.wavelength > 0 || options.min_wavelength > 0 || options.max_wavelength > 0;
-  if (limited && nm.empty() && cube.bands > 1) throw Error(Fault::settings, "This stream has no wavelengths to choose from. Leave out wavelength=, min-wavelength= and max-wavelength=.");
+  if (limited && nm.empty() && cube.bands > 1)
+    throw Error(
+        Fault::settings,
+        "This stream has no wavelengths to choose from. Leave out wavelength=, min-wavelength= and max-wavelength=.");
   std::vector<int> bands;
   for (int band = 0; band < cube.bands; ++band) {
-    if (nm.empty() || options.wavelength > 0 || (nm[band] >= options.min_wavelength && (options.max_wavelength == 0 || nm[band] <= options.max_wavelength))) bands.push_back(band);
+    if (nm.empty() || options.wavelength > 0 ||
+        (nm[band] >= options.min_wavelength && (options.max_wavelength == 0 || nm[band] <= options.max_wavelength)))
+      bands.push_back(band);
   }
   if (nm.empty()) return bands;
   const auto [first, last] = std::ranges::minmax(nm);
@@ -32,7 +37,9 @@ std::vector<int> selected_bands(const Format& cube, const ViewOptions& options) 
     const double reach = std::max((last - first) / cube.bands, 0.01 * first);
     if (options.wavelength < first - reach || options.wavelength > last + reach) bands.clear();
   }
-  if (bands.empty()) throw Error(Fault::settings, "No band lies at the wavelength or in the range asked for. This stream has ", first, " to ", last, " nm.");
+  if (bands.empty())
+    throw Error(Fault::settings, "No band lies at the wavelength or in the range asked for. This stream has ", first,
+                " to ", last, " nm.");
   std::ranges::sort(bands, {}, [&](int band) { return nm[band]; });
   return bands;
 }
@@ -41,7 +48,8 @@ Quantity quantity_of(View view) { return static_cast<Quantity>(static_cast<int>(
 
 class Builder {
  public:
-  Builder(Sheet& sheet, const Format& cube, const ViewOptions& options) : sheet_(sheet), cube_(cube), view_(options.view), bands_(selected_bands(cube, options)) {}
+  Builder(Sheet& sheet, const Format& cube, const ViewOptions& options)
+      : sheet_(sheet), cube_(cube), view_(options.view), bands_(selected_bands(cube, options)) {}
 
   void build() {
     if (view_ == View::color) {
@@ -56,14 +64,18 @@ class Builder {
 
   [[noreturn]] void refuse_view() const {
     throw Error(Fault::settings, "This view needs a Stokes cube, and the stream holds only ", cube_.quantity, ". ",
-                cube_.quantity == "intensity" ? "Put stokesdemod or dipsp before stokesviz." : "Leave out view=, or stokesmap.");
+                cube_.quantity == "intensity" ? "Put stokesdemod or dipsp before stokesviz."
+                                              : "Leave out view=, or stokesmap.");
   }
 
   void add_means() {
     Vector weights = Vector::Zero(cube_.bands);
     for (const int band : bands_) weights[band] = 1.0 / static_cast<double>(bands_.size());
-    for (int component = 0; component < cube_.components; ++component) sheet_.blends.push_back({component * cube_.bands, weights});
-    sheet_.caption = bands_.size() == 1 ? band_label(cube_, bands_[0]) : cat("mean from ", band_label(cube_, bands_.front()), " to ", band_label(cube_, bands_.back()));
+    for (int component = 0; component < cube_.components; ++component)
+      sheet_.blends.push_back({component * cube_.bands, weights});
+    sheet_.caption = bands_.size() == 1 ? band_label(cube_, bands_[0])
+                                        : cat("mean from ", band_label(cube_, bands_.front()), " to ",
+                                              band_label(cube_, bands_.back()));
   }
 
   void add_color() {
@@ -75,7 +87,8 @@ class Builder {
 
   void add(Quantity quantity) {
     const auto formula = Formula::of(quantity);
-    sheet_.panels.push_back({info_of(quantity).title, 0, false, formula, info_of(quantity).measure, standing_of(formula, cube_)});
+    sheet_.panels.push_back(
+        {info_of(quantity).title, 0, false, formula, info_of(quantity).measure, standing_of(formula, cube_)});
   }
 
   void build_stokes() {
@@ -84,7 +97,11 @@ class Builder {
     if (cube_.bands >= 3) add_color();
     for (const auto& combination : seen_combinations(cube_.unseen)) {
       if (cube_.components == 3 && combination[3] != 0) continue;
-      sheet_.panels.push_back({describe(combination), 0, false, {Quantity::s0, combination}, combination[0] > 0.5 ? Measure::intensity : Measure::signed_intensity});
+      sheet_.panels.push_back({describe(combination),
+                               0,
+                               false,
+                               {Quantity::s0, combination},
+                               combination[0] > 0.5 ? Measure::intensity : Measure::signed_intensity});
     }
     add(Quantity::dolp);
     add(Quantity::aolp);

@@ -14,10 +14,13 @@ namespace spi {
 class Pen {
  public:
   Pen(Color* pixels, int width, int height, int line)
-      : surface_(cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(pixels), CAIRO_FORMAT_RGB24, width, height, 4 * width), cairo_surface_destroy),
+      : surface_(cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(pixels), CAIRO_FORMAT_RGB24,
+                                                     width, height, 4 * width),
+                 cairo_surface_destroy),
         cairo_(cairo_create(surface_.get()), cairo_destroy),
         layout_(pango_cairo_create_layout(cairo_.get()), g_object_unref) {
-    if (cairo_status(cairo_.get()) != CAIRO_STATUS_SUCCESS) throw Error(Fault::stream, "A picture of ", width, "x", height, " is too large for a legend. Set legend=false.");
+    if (cairo_status(cairo_.get()) != CAIRO_STATUS_SUCCESS)
+      throw Error(Fault::stream, "A picture of ", width, "x", height, " is too large for a legend. Set legend=false.");
     PangoFontDescription* font = pango_font_description_from_string("DejaVu Sans, Sans");
     pango_font_description_set_absolute_size(font, 0.7 * line * PANGO_SCALE);
     pango_layout_set_font_description(layout_.get(), font);
@@ -47,7 +50,9 @@ class Pen {
   }
 
  private:
-  void use(Color color) const { cairo_set_source_rgb(cairo_.get(), (color >> 16 & 255) / 255.0, (color >> 8 & 255) / 255.0, (color & 255) / 255.0); }
+  void use(Color color) const {
+    cairo_set_source_rgb(cairo_.get(), (color >> 16 & 255) / 255.0, (color >> 8 & 255) / 255.0, (color & 255) / 255.0);
+  }
 
   std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface_;
   std::unique_ptr<cairo_t, void (*)(cairo_t*)> cairo_;

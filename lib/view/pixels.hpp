@@ -8,7 +8,8 @@ namespace spi {
 
 /// From `low` at the map's start to `high` at its end. Where `strength` is given, a pixel dims to black as that falls
 /// from `full_strength` to 0.
-void map_colors(const float* values, float low, float high, const ColorMap& map, const float* strength, float full_strength, Color* out, int length);
+void map_colors(const float* values, float low, float high, const ColorMap& map, const float* strength,
+                float full_strength, Color* out, int length);
 
 /// Linear R, G and B, of which `white` is full scale, as sRGB.
 void encode_colors(const std::array<const float*, 3>& rgb, float white, Color* out, int length);

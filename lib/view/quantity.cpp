@@ -20,7 +20,8 @@ HWY_INLINE Vec half_angle(Vec y, Vec x) {
   const Vec slope = hn::Abs(hn::IfThenElse(steep, x, y) / hn::IfThenElse(steep, y, x));
   const Vec square = slope * slope;
   Vec series = all(-0.01172120F);
-  for (const float term : {0.05265332F, -0.11643287F, 0.19354346F, -0.33262347F, 0.99997726F}) series = hn::MulAdd(series, square, all(term));
+  for (const float term : {0.05265332F, -0.11643287F, 0.19354346F, -0.33262347F, 0.99997726F})
+    series = hn::MulAdd(series, square, all(term));
   Vec angle = series * slope * all(90 / std::numbers::pi_v<float>);
   angle = hn::IfThenElse(steep, all(45) - angle, angle);
   angle = hn::IfThenElse(hn::Lt(x, all(0)), all(90) - angle, angle);
@@ -29,7 +30,9 @@ HWY_INLINE Vec half_angle(Vec y, Vec x) {
 
 void evaluate_row(const Formula& formula, const std::array<const float*, 4>& stokes, float* out, int length) {
   const auto each = [&](const auto& value) HWY_ATTR {
-    for_vectors(length, [&](int x, int count) HWY_ATTR { store(value([&](int component) HWY_ATTR { return load(stokes[component] + x, count); }), out + x, count); });
+    for_vectors(length, [&](int x, int count) HWY_ATTR {
+      store(value([&](int component) HWY_ATTR { return load(stokes[component] + x, count); }), out + x, count);
+    });
   };
   const auto lit = [](Vec s0, Vec value) HWY_ATTR { return hn::IfThenElse(hn::Gt(s0, all(0)), value, unknown()); };
   const auto norm = [](Vec a, Vec b, Vec c) HWY_ATTR { return hn::Sqrt(hn::MulAdd(a, a, hn::MulAdd(b, b, c * c))); };
@@ -42,7 +45,8 @@ void evaluate_row(const Formula& formula, const std::array<const float*, 4>& sto
     return each([&](const auto& s) HWY_ATTR {
       Vec sum = all(0);
       for (int component = 0; component < 4; ++component) {
-        if (const double weight = (*formula.weights)[component]; weight != 0) sum = hn::MulAdd(s(component), all(static_cast<float>(weight)), sum);
+        if (const double weight = (*formula.weights)[component]; weight != 0)
+          sum = hn::MulAdd(s(component), all(static_cast<float>(weight)), sum);
       }
       return sum;
     });
@@ -61,7 +65,8 @@ void evaluate_row(const Formula& formula, const std::array<const float*, 4>& sto
         return lit(s(0), hn::IfThenZeroElse(hn::Ge(turned, all(180)), turned));
       });
     case Quantity::ellipticity:
-      return each([&](const auto& s) HWY_ATTR { return lit(s(0), half_angle(s(3) / s(0), norm(s(1) / s(0), s(2) / s(0), all(0)))); });
+      return each([&](const auto& s)
+                      HWY_ATTR { return lit(s(0), half_angle(s(3) / s(0), norm(s(1) / s(0), s(2) / s(0), all(0)))); });
     default:
       return each([&](const auto& s) HWY_ATTR {
         const Vec glare = s(0) * hn::IfThenZeroElse(hn::Le(s(0), all(0)), degree(s, all(0)));
@@ -87,13 +92,27 @@ constexpr std::array<QuantityInfo, 13> table{{
     {"s2", "S2", "45 less 135 degrees", Measure::signed_intensity, {false, false, true, false}},
     {"s3", "S3", "One handedness less the other", Measure::signed_intensity, {false, false, false, true}},
     {"dolp", "DoLP", "Degree of linear polarization, 0 to 1", Measure::degree, linear},
-    {"aolp", "AoLP", "Angle of linear polarization, 0 to 180 degrees counter-clockwise from horizontal", Measure::angle, {false, true, true, false}},
-    {"docp", "DoCP", "Degree of circular polarization, S3 / S0, -1 to 1", Measure::signed_degree, {true, false, false, true}},
+    {"aolp",
+     "AoLP",
+     "Angle of linear polarization, 0 to 180 degrees counter-clockwise from horizontal",
+     Measure::angle,
+     {false, true, true, false}},
+    {"docp",
+     "DoCP",
+     "Degree of circular polarization, S3 / S0, -1 to 1",
+     Measure::signed_degree,
+     {true, false, false, true}},
     {"dop", "DoP", "Degree of polarization, 0 to 1", Measure::degree, {true, true, true, true}},
-    {"ellipticity", "Ellipticity", "Ellipticity angle, -45 to 45 degrees", Measure::ellipticity, {false, true, true, true}},
+    {"ellipticity",
+     "Ellipticity",
+     "Ellipticity angle, -45 to 45 degrees",
+     Measure::ellipticity,
+     {false, true, true, true}},
     {"analyzer", "Behind an analyzer", "Intensity behind an ideal polarizer at angle=", Measure::intensity, linear},
-    {"min-intensity", "Least intensity", "The least intensity behind any polarizer: glare removed", Measure::intensity, linear},
-    {"max-intensity", "Greatest intensity", "The greatest intensity behind any polarizer: with all the glare", Measure::intensity, linear},
+    {"min-intensity", "Least intensity", "The least intensity behind any polarizer: glare removed", Measure::intensity,
+     linear},
+    {"max-intensity", "Greatest intensity", "The greatest intensity behind any polarizer: with all the glare",
+     Measure::intensity, linear},
     {"glare", "Glare", "The greatest less the least intensity: glare alone", Measure::intensity, linear},
 }};
 
@@ -129,12 +148,15 @@ Standing standing_of(const Formula& formula, const Format& stokes) {
       if (used && std::abs(direction[component]) > 0.999) return Standing::not_measured;
       change += formula.weights ? weight * direction[component] : used ? std::abs(direction[component]) : 0;
     }
-    if (std::abs(change) > unseen_share) standing = formula.quantity == Quantity::aolp ? Standing::not_measured : Standing::assumed;
+    if (std::abs(change) > unseen_share)
+      standing = formula.quantity == Quantity::aolp ? Standing::not_measured : Standing::assumed;
   }
   return standing;
 }
 
-void evaluate(const Formula& formula, const std::array<const float*, 4>& stokes, float* out, int length) { HWY_DYNAMIC_DISPATCH(evaluate_row)(formula, stokes, out, length); }
+void evaluate(const Formula& formula, const std::array<const float*, 4>& stokes, float* out, int length) {
+  HWY_DYNAMIC_DISPATCH(evaluate_row)(formula, stokes, out, length);
+}
 
 }  // namespace spi
 #endif

@@ -9,7 +9,21 @@
 
 namespace spi {
 
-enum class Quantity { s0, s1, s2, s3, dolp, aolp, docp, dop, ellipticity, analyzer, min_intensity, max_intensity, glare };
+enum class Quantity {
+  s0,
+  s1,
+  s2,
+  s3,
+  dolp,
+  aolp,
+  docp,
+  dop,
+  ellipticity,
+  analyzer,
+  min_intensity,
+  max_intensity,
+  glare
+};
 
 /// What kind of number a quantity is, which settles its range and its colours.
 enum class Measure { intensity, signed_intensity, degree, signed_degree, angle, ellipticity };

@@ -68,11 +68,13 @@ void Visualizer::blend(CubeView cube) {
     const Vector weights = without_empty(blends[index].weights, empty);
     Index only = 0;
     const bool as_it_is = bin == 1 && weights.maxCoeff(&only) == 1 && (weights.array() != 0).count() == 1;
-    planes_.push_back(as_it_is ? cube.plane(blends[index].first_plane + static_cast<int>(only)) : blended_.plane(index));
+    planes_.push_back(as_it_is ? cube.plane(blends[index].first_plane + static_cast<int>(only))
+                               : blended_.plane(index));
     if (as_it_is) continue;
     computed.push_back(index);
     for (int band = 0; band < weights.size(); ++band) {
-      if (weights[band] != 0) terms.push_back({blends[index].first_plane + band, index, static_cast<float>(weights[band])});
+      if (weights[band] != 0)
+        terms.push_back({blends[index].first_plane + band, index, static_cast<float>(weights[band])});
     }
   }
   if (terms.empty()) return;
@@ -82,7 +84,9 @@ void Visualizer::blend(CubeView cube) {
     const int length = (end - begin) * bin * cube.width;
     const Cube sums(blended_.count, 1, padded(length));
     std::fill_n(sums.data, sums.size(), 0);
-    for (const auto& term : terms) combine_rows(sums.plane(term.blend), 1, cube.row(term.plane, begin * bin), term.weight, sums.plane(term.blend), length);
+    for (const auto& term : terms)
+      combine_rows(sums.plane(term.blend), 1, cube.row(term.plane, begin * bin), term.weight, sums.plane(term.blend),
+                   length);
     for (const int index : computed) {
       for (int y = begin; y < end; ++y) {
         const Rows<float> rows{sums.plane(index) + std::ptrdiff_t{y - begin} * bin * cube.width, cube.width};
@@ -98,10 +102,13 @@ std::vector<Range> Visualizer::ranges() {
   const auto degree = static_cast<float>(options_.max_degree);
   // A Stokes cube's first blend is S0. A contact sheet's scale must suit all its bands.
   const bool contacts = cube_.media == Media::spectral && sheet_->panels.size() > 1;
-  const float* brightest = !contacts ? planes_[0] : *std::ranges::max_element(planes_, {}, [&](const float* plane) { return HeldScale().update(plane, blended_.area()); });
+  const float* brightest = !contacts ? planes_[0] : *std::ranges::max_element(planes_, {}, [&](const float* plane) {
+    return HeldScale().update(plane, blended_.area());
+  });
   const float intensity = stated > 0 ? stated : intensity_.update(brightest, blended_.area());
   const float polarized = cube_.media == Media::stokes ? intensity * degree : intensity;
-  const Range by_measure[] = {{0, intensity}, {-polarized, polarized}, {0, degree}, {-degree, degree}, {0, 180}, {-45, 45}};
+  const Range by_measure[] = {{0, intensity}, {-polarized, polarized}, {0, degree}, {-degree, degree}, {0, 180},
+                              {-45, 45}};
   std::vector<Range> ranges;
   for (const auto& panel : sheet_->panels) {
     ranges.push_back(by_measure[static_cast<int>(panel.measure)]);
@@ -114,7 +121,8 @@ void Visualizer::draw_panel_row(std::size_t index, int y, Range range, float* sc
   const auto& panel = sheet_->panels[index];
   const int width = blended_.width;
   std::array<const float*, 4> in{};
-  for (int plane = 0; plane < (panel.color ? 3 : cube_.components); ++plane) in[plane] = planes_[panel.first_blend + plane] + std::ptrdiff_t{y} * width;
+  for (int plane = 0; plane < (panel.color ? 3 : cube_.components); ++plane)
+    in[plane] = planes_[panel.first_blend + plane] + std::ptrdiff_t{y} * width;
   if (panel.standing == Standing::not_measured) {
     std::fill_n(out, width, unknown_color);
   } else if (panel.color) {
@@ -123,9 +131,11 @@ void Visualizer::draw_panel_row(std::size_t index, int y, Range range, float* sc
     float* strength = panel.formula.quantity == Quantity::aolp ? scratch + padded(width) : nullptr;
     evaluate(panel.formula, in, scratch, width);
     if (strength) evaluate(Formula::of(Quantity::dolp), in, strength, width);
-    map_colors(scratch, range.low, range.high, color_map(panel.measure), strength, full_strength_share * static_cast<float>(options_.max_degree), out, width);
+    map_colors(scratch, range.low, range.high, color_map(panel.measure), strength,
+               full_strength_share * static_cast<float>(options_.max_degree), out, width);
   }
-  for (int x = width - 1; x >= 0 && layout_->zoom_x > 1; --x) std::fill_n(out + std::ptrdiff_t{x} * layout_->zoom_x, layout_->zoom_x, Color{out[x]});
+  for (int x = width - 1; x >= 0 && layout_->zoom_x > 1; --x)
+    std::fill_n(out + std::ptrdiff_t{x} * layout_->zoom_x, layout_->zoom_x, Color{out[x]});
 }
 
 void Visualizer::draw(const Frame& cube, Frame& picture) {
@@ -138,10 +148,14 @@ void Visualizer::draw(const Frame& cube, Frame& picture) {
   }
   const auto draw_row = [&](int y, float* scratch, Color* out) {
     int done = 0;
-    const auto surround = [&](int until) { legend_ ? std::copy(legend_->row(y) + done, legend_->row(y) + until, out + done) : std::fill_n(out + done, until - done, 0xFF000000); };
+    const auto surround = [&](int until) {
+      legend_ ? std::copy(legend_->row(y) + done, legend_->row(y) + until, out + done)
+              : std::fill_n(out + done, until - done, 0xFF000000);
+    };
     for (std::size_t index = 0; index < layout.panels.size(); ++index) {
       const auto& box = layout.panels[index];
-      if (y < box.y || y >= box.y + box.height || (legend_ && sheet_->panels[index].standing == Standing::not_measured)) continue;
+      if (y < box.y || y >= box.y + box.height || (legend_ && sheet_->panels[index].standing == Standing::not_measured))
+        continue;
       surround(box.x);
       draw_panel_row(index, (y - box.y) / layout.zoom_y, scales[index], scratch, out + box.x);
       done = box.x + box.width;

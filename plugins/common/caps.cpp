@@ -46,7 +46,8 @@ std::vector<double> numbers_of(const GstStructure* structure, const char* name) 
   for (const GValue* item : items_of(structure, name)) {
     GValue number = G_VALUE_INIT;
     g_value_init(&number, G_TYPE_DOUBLE);
-    if (!g_value_transform(item, &number) || !std::isfinite(g_value_get_double(&number))) throw Error(Fault::stream, "The caps field ", name, " must hold numbers.");
+    if (!g_value_transform(item, &number) || !std::isfinite(g_value_get_double(&number)))
+      throw Error(Fault::stream, "The caps field ", name, " must hold numbers.");
     numbers.push_back(g_value_get_double(&number));
   }
   return numbers;
@@ -59,7 +60,8 @@ std::optional<double> number_of(const GstStructure* structure, const char* name)
 
 int count_of(const GstStructure* structure, const char* name) {
   int count = 0;
-  if (!gst_structure_get_int(structure, name, &count)) throw Error(Fault::stream, "The caps need a whole number in their field ", name, ".");
+  if (!gst_structure_get_int(structure, name, &count))
+    throw Error(Fault::stream, "The caps need a whole number in their field ", name, ".");
   return count;
 }
 
@@ -76,13 +78,15 @@ std::string text_of(const GstStructure* structure, const char* name) { return jo
 
 Ref<GstCaps> video_caps(const Format& format) {
   GstVideoInfo info;
-  gst_video_info_set_format(&info, gst_video_format_from_string(layout_of(format.pixels).name.data()), format.width, format.height);
+  gst_video_info_set_format(&info, gst_video_format_from_string(layout_of(format.pixels).name.data()), format.width,
+                            format.height);
   info.fps_n = format.rate.frames;
   info.fps_d = format.rate.seconds;
   if (format.pixels == Pixels::i420) gst_video_colorimetry_from_string(&info.colorimetry, GST_VIDEO_COLORIMETRY_BT709);
   Ref<GstCaps> caps(gst_video_info_to_caps(&info));
   auto* structure = gst_caps_get_structure(caps.get(), 0);
-  if (format.levels.bit_depth) gst_structure_set(structure, "spi-bit-depth", G_TYPE_INT, *format.levels.bit_depth, nullptr);
+  if (format.levels.bit_depth)
+    gst_structure_set(structure, "spi-bit-depth", G_TYPE_INT, *format.levels.bit_depth, nullptr);
   if (format.levels.black) set_field(structure, {"spi-black-level", *format.levels.black});
   if (format.levels.saturation) set_field(structure, {"spi-saturation-level", *format.levels.saturation});
   set_text(structure, "spi-pattern", format.pattern);
@@ -95,10 +99,13 @@ void read_video(const GstStructure* structure, Format& format) {
   const auto name = text_of(structure, "format");
   const auto layout = std::ranges::find(pixel_layouts(), name, &PixelLayout::name);
   if (layout == pixel_layouts().end()) {
-    throw Error(Fault::stream, "These are ", name, " pictures, not raw sensor frames. Have the source deliver GRAY8 or GRAY16_LE, or put videoconvert before this element.");
+    throw Error(Fault::stream, "These are ", name,
+                " pictures, not raw sensor frames. Have the source deliver GRAY8 or GRAY16_LE, or put videoconvert "
+                "before this element.");
   }
   format.pixels = layout->pixels;
-  if (gst_structure_has_field(structure, "spi-bit-depth")) format.levels.bit_depth = std::clamp(count_of(structure, "spi-bit-depth"), 1, 32);
+  if (gst_structure_has_field(structure, "spi-bit-depth"))
+    format.levels.bit_depth = std::clamp(count_of(structure, "spi-bit-depth"), 1, 32);
   format.levels.black = number_of(structure, "spi-black-level");
   format.levels.saturation = number_of(structure, "spi-saturation-level");
   format.pattern = text_of(structure, "spi-pattern");
@@ -112,8 +119,10 @@ void read_video(const GstStructure* structure, Format& format) {
 }
 
 Ref<GstCaps> cube_caps(const Format& format) {
-  Ref<GstCaps> caps(gst_caps_new_simple(media_type(format.media), "format", G_TYPE_STRING, "F32LE", "width", G_TYPE_INT, format.width, "height", G_TYPE_INT, format.height,
-                                        "framerate", GST_TYPE_FRACTION, format.rate.frames, format.rate.seconds, "bands", G_TYPE_INT, format.bands, nullptr));
+  Ref<GstCaps> caps(gst_caps_new_simple(media_type(format.media), "format", G_TYPE_STRING, "F32LE", "width", G_TYPE_INT,
+                                        format.width, "height", G_TYPE_INT, format.height, "framerate",
+                                        GST_TYPE_FRACTION, format.rate.frames, format.rate.seconds, "bands", G_TYPE_INT,
+                                        format.bands, nullptr));
   auto* structure = gst_caps_get_structure(caps.get(), 0);
   if (format.media == Media::stokes) gst_structure_set(structure, "components", G_TYPE_INT, format.components, nullptr);
   if (format.media == Media::spectral) set_text(structure, "quantity", format.quantity);
@@ -135,21 +144,27 @@ void read_cube(const GstStructure* structure, Format& format) {
   format.fwhm = numbers_of(structure, "fwhm");
   format.band_names = texts_of(structure, "band-names");
   const auto unseen = numbers_of(structure, "spi-unseen");
-  if (unseen.size() % 4 != 0) throw Error(Fault::stream, "The caps field spi-unseen must hold four numbers for each direction.");
-  for (std::size_t at = 0; at < unseen.size(); at += 4) format.unseen.push_back({unseen[at], unseen[at + 1], unseen[at + 2], unseen[at + 3]});
+  if (unseen.size() % 4 != 0)
+    throw Error(Fault::stream, "The caps field spi-unseen must hold four numbers for each direction.");
+  for (std::size_t at = 0; at < unseen.size(); at += 4)
+    format.unseen.push_back({unseen[at], unseen[at + 1], unseen[at + 2], unseen[at + 3]});
 }
 
 }  // namespace
 
-const char* media_type(Media media) { return std::array{"video/x-raw", "video/x-spectral", "video/x-stokes"}[static_cast<int>(media)]; }
+const char* media_type(Media media) {
+  return std::array{"video/x-raw", "video/x-spectral", "video/x-stokes"}[static_cast<int>(media)];
+}
 
 Ref<GstCaps> caps_of(const Port& port) {
   std::vector<std::string> structures;
   for (const auto media : port.media) {
     std::vector<std::string_view> formats;
     for (const auto pixels : port.pixels) formats.push_back(layout_of(pixels).name);
-    structures.push_back(cat(media_type(media), ", format=(string)", media == Media::video ? cat("{", join(formats, ","), "}") : "F32LE",
-                             ", width=[1,MAX], height=[1,MAX], framerate=(fraction)[0/1,MAX]", media == Media::video ? "" : ", bands=[1,MAX]", media == Media::stokes ? ", components=[3,4]" : ""));
+    structures.push_back(
+        cat(media_type(media), ", format=(string)", media == Media::video ? cat("{", join(formats, ","), "}") : "F32LE",
+            ", width=[1,MAX], height=[1,MAX], framerate=(fraction)[0/1,MAX]",
+            media == Media::video ? "" : ", bands=[1,MAX]", media == Media::stokes ? ", components=[3,4]" : ""));
   }
   return Ref<GstCaps>(gst_caps_from_string(join(structures, ";").c_str()));
 }
@@ -182,10 +197,13 @@ void set_field(GstStructure* structure, const Field& field) {
   const char* name = field.first.c_str();
   std::visit(
       [&]<class Value>(const Value& value) {
-        if constexpr (std::is_same_v<Value, bool>) gst_structure_set(structure, name, G_TYPE_BOOLEAN, gboolean{value}, nullptr);
-        if constexpr (std::is_same_v<Value, std::int64_t>) gst_structure_set(structure, name, G_TYPE_INT64, value, nullptr);
+        if constexpr (std::is_same_v<Value, bool>)
+          gst_structure_set(structure, name, G_TYPE_BOOLEAN, gboolean{value}, nullptr);
+        if constexpr (std::is_same_v<Value, std::int64_t>)
+          gst_structure_set(structure, name, G_TYPE_INT64, value, nullptr);
         if constexpr (std::is_same_v<Value, double>) gst_structure_set(structure, name, G_TYPE_DOUBLE, value, nullptr);
-        if constexpr (std::is_same_v<Value, std::string>) gst_structure_set(structure, name, G_TYPE_STRING, valid_utf8(value).c_str(), nullptr);
+        if constexpr (std::is_same_v<Value, std::string>)
+          gst_structure_set(structure, name, G_TYPE_STRING, valid_utf8(value).c_str(), nullptr);
         if constexpr (std::is_same_v<Value, std::vector<double>>) set_array(structure, name, value);
       },
       field.second);

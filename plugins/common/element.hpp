@@ -104,7 +104,7 @@ inline const Port any_cubes{{Media::stokes, Media::spectral}};
 
 struct About {
   const char* name;
-  const char* title;  // without its spaces, the GType's name after "GstSpi"
+  const char* title;
   const char* description;
   Port input = {};
   Port output = {};

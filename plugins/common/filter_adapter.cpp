@@ -18,13 +18,23 @@ GstPad* add_pad(GstElement* owner, const char* name) {
 class FilterHost : public Host {
  public:
   FilterHost(GstElement* owner, const Blueprint& blueprint)
-      : Host(owner, blueprint), sink_(add_pad(owner, "sink")), src_(add_pad(owner, "src")), inlet_(sink_, blueprint.about), outlet_(src_, blueprint.about) {
-    gst_pad_set_chain_function(sink_, [](GstPad*, GstObject* parent, GstBuffer* buffer) { return of<FilterHost>(parent).chain(Ref<GstBuffer>(buffer)); });
-    gst_pad_set_event_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) { return of<FilterHost>(parent).sink_event(Ref<GstEvent>(event)); });
+      : Host(owner, blueprint),
+        sink_(add_pad(owner, "sink")),
+        src_(add_pad(owner, "src")),
+        inlet_(sink_, blueprint.about),
+        outlet_(src_, blueprint.about) {
+    gst_pad_set_chain_function(sink_, [](GstPad*, GstObject* parent, GstBuffer* buffer) {
+      return of<FilterHost>(parent).chain(Ref<GstBuffer>(buffer));
+    });
+    gst_pad_set_event_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) {
+      return of<FilterHost>(parent).sink_event(Ref<GstEvent>(event));
+    });
     gst_pad_set_query_function(sink_, ([](GstPad* pad, GstObject* parent, GstQuery* query) -> gboolean {
-      return of<FilterHost>(parent).inlet_.answer(query) || gst_pad_query_default(pad, parent, query);
-    }));
-    gst_pad_set_query_function(src_, [](GstPad*, GstObject* parent, GstQuery* query) { return of<FilterHost>(parent).src_query(query); });
+                                 return of<FilterHost>(parent).inlet_.answer(query) ||
+                                        gst_pad_query_default(pad, parent, query);
+                               }));
+    gst_pad_set_query_function(
+        src_, [](GstPad*, GstObject* parent, GstQuery* query) { return of<FilterHost>(parent).src_query(query); });
   }
 
   GstStateChangeReturn change_state(GstStateChange change) {
@@ -53,7 +63,8 @@ class FilterHost : public Host {
     outlet_.set_format(format);
     configured_ = true;
     const auto period = static_cast<GstClockTime>(format.rate.time_of(1));
-    if (latency_.exchange(period) != period) gst_element_post_message(owner_, gst_message_new_latency(GST_OBJECT(owner_)));
+    if (latency_.exchange(period) != period)
+      gst_element_post_message(owner_, gst_message_new_latency(GST_OBJECT(owner_)));
   }
 
   GstFlowReturn chain(Ref<GstBuffer> input) {
@@ -64,7 +75,8 @@ class FilterHost : public Host {
       if (refresh_settings() || relinked || !configured_) configure();
       Mapping mapping(input.get(), inlet_.layout(), GST_MAP_READ);
       mapping.frame.stamp = inlet_.stamp_of(input.get());
-      output = outlet_.produce(mapping.frame.stamp, [&](Frame& frame) { return element<Filter>().process(mapping.frame, frame); });
+      output = outlet_.produce(mapping.frame.stamp,
+                               [&](Frame& frame) { return element<Filter>().process(mapping.frame, frame); });
       return GST_FLOW_OK;
     });
     input.reset();  // so that upstream has it back while downstream works
@@ -135,7 +147,9 @@ class FilterHost : public Host {
 Adapter filter_adapter() {
   return {GST_TYPE_ELEMENT, "Filter/Converter/Video", static_cast<GParamFlags>(GST_PARAM_MUTABLE_PLAYING),
           [](GstElementClass* klass) {
-            klass->change_state = [](GstElement* owner, GstStateChange change) { return Host::of<FilterHost>(owner).change_state(change); };
+            klass->change_state = [](GstElement* owner, GstStateChange change) {
+              return Host::of<FilterHost>(owner).change_state(change);
+            };
           },
           [](GstElement* owner, const Blueprint& blueprint) -> Host* { return new FilterHost(owner, blueprint); }};
 }

@@ -7,7 +7,8 @@
 
 namespace spi::gst {
 
-Host::Host(GstElement* owner, const Blueprint& blueprint) : owner_(owner), blueprint_(blueprint), settings_(blueprint.defaults) {}
+Host::Host(GstElement* owner, const Blueprint& blueprint)
+    : owner_(owner), blueprint_(blueprint), settings_(blueprint.defaults) {}
 
 GQuark Host::quark() {
   static const GQuark quark = g_quark_from_static_string("gst-spi-host");
@@ -55,18 +56,22 @@ Job Host::job() {
   return {stop_.get_token(), [this](double fraction, std::string_view activity) {
             const auto now = std::chrono::steady_clock::now();
             if (last_progress_ && now - *last_progress_ < std::chrono::seconds(1)) return;
-            post_progress(last_progress_ ? GST_PROGRESS_TYPE_CONTINUE : GST_PROGRESS_TYPE_START, cat(activity, ": ", static_cast<int>(100 * fraction), "%"));
+            post_progress(last_progress_ ? GST_PROGRESS_TYPE_CONTINUE : GST_PROGRESS_TYPE_START,
+                          cat(activity, ": ", static_cast<int>(100 * fraction), "%"));
             last_progress_ = now;
           }};
 }
 
 void Host::post_progress(GstProgressType type, const std::string& text) {
-  gst_element_post_message(owner_, gst_message_new_progress(GST_OBJECT(owner_), type, blueprint_.about.name, text.c_str()));
+  gst_element_post_message(owner_,
+                           gst_message_new_progress(GST_OBJECT(owner_), type, blueprint_.about.name, text.c_str()));
 }
 
 void Host::post_error(Fault fault, const std::string& text) {
-  const int code = std::array<int, 4>{GST_RESOURCE_ERROR_SETTINGS, GST_STREAM_ERROR_FORMAT, GST_RESOURCE_ERROR_READ, GST_RESOURCE_ERROR_WRITE}[static_cast<int>(fault)];
-  gst_element_message_full(owner_, GST_MESSAGE_ERROR, fault == Fault::stream ? GST_STREAM_ERROR : GST_RESOURCE_ERROR, code, g_utf8_make_valid(text.c_str(), -1), nullptr, __FILE__, GST_FUNCTION, __LINE__);
+  const int code = std::array<int, 4>{GST_RESOURCE_ERROR_SETTINGS, GST_STREAM_ERROR_FORMAT, GST_RESOURCE_ERROR_READ,
+                                      GST_RESOURCE_ERROR_WRITE}[static_cast<int>(fault)];
+  gst_element_message_full(owner_, GST_MESSAGE_ERROR, fault == Fault::stream ? GST_STREAM_ERROR : GST_RESOURCE_ERROR,
+                           code, g_utf8_make_valid(text.c_str(), -1), nullptr, __FILE__, GST_FUNCTION, __LINE__);
 }
 
 GstFlowReturn Host::guard(const std::function<GstFlowReturn()>& work) noexcept {
@@ -86,7 +91,8 @@ GstFlowReturn Host::guard(const std::function<GstFlowReturn()>& work) noexcept {
   }
   // gst-launch waits for open progress to end.
   if (std::exchange(last_progress_, std::nullopt)) {
-    flow == GST_FLOW_OK ? post_progress(GST_PROGRESS_TYPE_COMPLETE, "done") : post_progress(GST_PROGRESS_TYPE_CANCELED, "stopped");
+    flow == GST_FLOW_OK ? post_progress(GST_PROGRESS_TYPE_COMPLETE, "done")
+                        : post_progress(GST_PROGRESS_TYPE_CANCELED, "stopped");
   }
   return flow;
 }
@@ -95,7 +101,8 @@ void Host::warn(const std::string& text) {
   constexpr std::size_t most_remembered = 256;
   if (warned_.size() == most_remembered) warned_.clear();
   if (!warned_.insert(text).second) return;
-  gst_element_message_full(owner_, GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, g_utf8_make_valid(text.c_str(), -1), nullptr, __FILE__, GST_FUNCTION, __LINE__);
+  gst_element_message_full(owner_, GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+                           g_utf8_make_valid(text.c_str(), -1), nullptr, __FILE__, GST_FUNCTION, __LINE__);
 }
 
 void Host::post(const Fields& fields) {

@@ -8,8 +8,9 @@
 namespace spi::gst {
 namespace {
 
-constexpr std::string_view lossy_types[] = {"image/jpeg", "image/x-jpc", "image/webp", "video/x-h263", "video/x-h264", "video/x-h265", "video/x-vp8",
-                                            "video/x-vp9", "video/x-av1", "video/x-theora", "video/mpeg", "video/x-prores"};
+constexpr std::string_view lossy_types[] = {"image/jpeg",   "image/x-jpc",    "image/webp",  "video/x-h263",
+                                            "video/x-h264", "video/x-h265",   "video/x-vp8", "video/x-vp9",
+                                            "video/x-av1",  "video/x-theora", "video/mpeg",  "video/x-prores"};
 
 /// Whether a lossy codec stands anywhere upstream. A decoder's output does not say so itself.
 bool decoded_from_lossy(GstPad* sink_pad) {
@@ -18,7 +19,8 @@ bool decoded_from_lossy(GstPad* sink_pad) {
     const Ref<GstPad> peer(gst_pad_get_peer(pad.get()));
     if (!peer) return false;
     const Ref<GstCaps> caps(gst_pad_get_current_caps(peer.get()));
-    if (caps && std::ranges::count(lossy_types, gst_structure_get_name(gst_caps_get_structure(caps.get(), 0))) > 0) return true;
+    if (caps && std::ranges::count(lossy_types, gst_structure_get_name(gst_caps_get_structure(caps.get(), 0))) > 0)
+      return true;
     GstIterator* links = gst_pad_iterate_internal_links(peer.get());
     if (!links) return false;
     GValue link = G_VALUE_INIT;
@@ -33,11 +35,14 @@ bool decoded_from_lossy(GstPad* sink_pad) {
 
 const char* missing_step(std::string_view got, Media wanted) {
   if (got == "image/jpeg") return "JPEG is lossy and gives false polarization: use the camera's raw frames.";
-  if (got.starts_with("image/")) return "Put a decoder such as pngdec before it, or read the file with spisrc location=.";
-  if (got == "video/x-bayer") return "Open the camera with spisrc camera-name=, which keeps a color mosaic's pattern right.";
+  if (got.starts_with("image/"))
+    return "Put a decoder such as pngdec before it, or read the file with spisrc location=.";
+  if (got == "video/x-bayer")
+    return "Open the camera with spisrc camera-name=, which keeps a color mosaic's pattern right.";
   if (got == media_type(Media::video)) {
     return wanted == Media::spectral ? "Put remap before it, to turn sensor frames into a spectral cube."
-                                     : "Put polardemosaic before it for a polarization camera, or \"remap ! stokesdemod\" for a lenslet camera.";
+                                     : "Put polardemosaic before it for a polarization camera, or \"remap ! "
+                                       "stokesdemod\" for a lenslet camera.";
   }
   if (got == media_type(Media::spectral) && wanted == Media::stokes) return "Put stokesdemod or dipsp before it.";
   return "This stream is past that step already: take this element out.";
@@ -47,7 +52,10 @@ const char* missing_step(std::string_view got, Media wanted) {
 
 void answer_caps(GstPad* pad, GstQuery* query, bool lenient) {
   Ref<GstCaps> caps(gst_pad_get_pad_template_caps(pad));
-  if (lenient) caps.reset(gst_caps_merge(caps.release(), gst_caps_from_string("video/x-raw; video/x-spectral; video/x-stokes; video/x-bayer; image/jpeg; image/png")));
+  if (lenient)
+    caps.reset(gst_caps_merge(
+        caps.release(),
+        gst_caps_from_string("video/x-raw; video/x-spectral; video/x-stokes; video/x-bayer; image/jpeg; image/png")));
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
   if (filter) caps.reset(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
@@ -79,7 +87,8 @@ void Inlet::set_caps(const GstCaps* caps) {
   std::vector<std::string_view> taken;
   std::ranges::transform(about_.input.media, std::back_inserter(taken), media_type);
   if (std::ranges::count(taken, type) == 0) {
-    throw Error(Fault::stream, about_.name, " takes ", join(taken, " or "), ", but got ", type, ". ", missing_step(type, about_.input.media.front()));
+    throw Error(Fault::stream, about_.name, " takes ", join(taken, " or "), ", but got ", type, ". ",
+                missing_step(type, about_.input.media.front()));
   }
   auto format = format_of(caps);
   if (format.media == Media::video && decoded_from_lossy(pad_)) format.set_note(notes::lossy);
@@ -92,7 +101,9 @@ void Inlet::clear() {
 }
 
 const Layout& Inlet::layout() const {
-  if (!layout_) throw Error(Fault::stream, about_.name, " got data without caps. Read files with spisrc or cubesrc, or put a decoder or gdpdepay before it.");
+  if (!layout_)
+    throw Error(Fault::stream, about_.name,
+                " got data without caps. Read files with spisrc or cubesrc, or put a decoder or gdpdepay before it.");
   return *layout_;
 }
 

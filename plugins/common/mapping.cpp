@@ -17,10 +17,13 @@ Mapping::Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access) : 
   const auto size = gst_buffer_get_size(buffer);
   const bool is_video = layout.format.media == Media::video;
   const bool fits = is_video ? gst_buffer_get_video_meta(buffer) || size >= layout.bytes : size == layout.bytes;
-  if (!fits) throw Error(Fault::stream, "A buffer has ", size, " bytes, but its caps describe ", layout.bytes, ". Each buffer must hold one whole frame.");
+  if (!fits)
+    throw Error(Fault::stream, "A buffer has ", size, " bytes, but its caps describe ", layout.bytes,
+                ". Each buffer must hold one whole frame.");
   // Without a reference of its own, the buffer stays writable.
   const auto video_access = static_cast<GstMapFlags>(static_cast<int>(access) | GST_VIDEO_FRAME_MAP_FLAG_NO_REF);
-  if (!(is_video ? gst_video_frame_map(&video_, &layout.video, buffer, video_access) : gst_buffer_map(buffer, &cube_, access))) {
+  if (!(is_video ? gst_video_frame_map(&video_, &layout.video, buffer, video_access)
+                 : gst_buffer_map(buffer, &cube_, access))) {
     throw Error(Fault::stream, "A buffer's memory cannot be read. Download it from the device first.");
   }
   for (guint plane = 0; is_video && plane < GST_VIDEO_FRAME_N_PLANES(&video_); ++plane) {
@@ -31,7 +34,8 @@ Mapping::Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access) : 
   frame.planes[0] = cube_.data;
   // gdpdepay cuts its buffers from a byte stream, at any address.
   if (reinterpret_cast<std::uintptr_t>(cube_.data) % alignof(float) != 0) {
-    frame.planes[0] = static_cast<std::uint8_t*>(std::memcpy(aligned_copy_.reserve(frame.cube().size()), cube_.data, size));
+    frame.planes[0] =
+        static_cast<std::uint8_t*>(std::memcpy(aligned_copy_.reserve(frame.cube().size()), cube_.data, size));
   }
 }
 

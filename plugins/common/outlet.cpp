@@ -10,7 +10,8 @@ std::string advice_for(const Format& format, GstPad* pad) {
   const Ref<GstCaps> wanted(gst_pad_peer_query_caps(pad, nullptr));
   const Ref<GstCaps> same_type(gst_caps_new_empty_simple(media_type(format.media)));
   if (format.media == Media::video) return "Put \"videoconvert ! videoscale ! videorate\" after it.";
-  if (!gst_caps_can_intersect(wanted.get(), same_type.get())) return "Put \"stokesviz ! videoconvert\" after it to make pictures, or record cubes with cubesink or gdppay.";
+  if (!gst_caps_can_intersect(wanted.get(), same_type.get()))
+    return "Put \"stokesviz ! videoconvert\" after it to make pictures, or record cubes with cubesink or gdppay.";
   return "Loosen the caps that follow it.";
 }
 
@@ -23,8 +24,10 @@ void Outlet::set_format(const Format& format) {
   if (!gst_pad_peer_query_accept_caps(pad_, caps.get())) {
     const Ref<GstPad> peer(gst_pad_get_peer(pad_));
     if (GST_PAD_IS_FLUSHING(pad_) || (peer && GST_PAD_IS_FLUSHING(peer.get()))) throw Cancelled();
-    throw Error(Fault::stream, about_.name, " gives ", media_type(format.media), format.media == Media::video ? cat(" ", layout_of(format.pixels).name) : "", " of ", format.width, "x", format.height, " at ",
-                format.rate.frames, "/", format.rate.seconds, " fps, which the next element does not take. ", advice_for(format, pad_));
+    throw Error(Fault::stream, about_.name, " gives ", media_type(format.media),
+                format.media == Media::video ? cat(" ", layout_of(format.pixels).name) : "", " of ", format.width, "x",
+                format.height, " at ", format.rate.frames, "/", format.rate.seconds,
+                " fps, which the next element does not take. ", advice_for(format, pad_));
   }
   const Ref<GstCaps> current(gst_pad_get_current_caps(pad_));
   const bool unchanged = current && gst_caps_is_strictly_equal(current.get(), caps.get());
@@ -42,7 +45,8 @@ void Outlet::make_pool() {
   GstStructure* config = gst_buffer_pool_get_config(pool_.get());
   gst_buffer_pool_config_set_params(config, nullptr, pooled_bytes_, 0, 0);
   gst_buffer_pool_config_set_allocator(config, nullptr, &alignment);
-  if (!gst_buffer_pool_set_config(pool_.get(), config) || !gst_buffer_pool_set_active(pool_.get(), TRUE)) throw std::bad_alloc();
+  if (!gst_buffer_pool_set_config(pool_.get(), config) || !gst_buffer_pool_set_active(pool_.get(), TRUE))
+    throw std::bad_alloc();
 }
 
 Ref<GstBuffer> Outlet::produce(const Stamp& stamp, const std::function<bool(Frame&)>& fill) {
@@ -51,7 +55,8 @@ Ref<GstBuffer> Outlet::produce(const Stamp& stamp, const std::function<bool(Fram
   if (layout_->bytes > G_MAXUINT) {
     auto memory = std::make_unique<Floats>(layout_->bytes / sizeof(float));
     float* data = memory->data();
-    acquired = gst_buffer_new_wrapped_full({}, data, layout_->bytes, 0, layout_->bytes, memory.release(), [](gpointer floats) { delete static_cast<Floats*>(floats); });
+    acquired = gst_buffer_new_wrapped_full({}, data, layout_->bytes, 0, layout_->bytes, memory.release(),
+                                           [](gpointer floats) { delete static_cast<Floats*>(floats); });
   } else {
     if (pooled_bytes_ != layout_->bytes) make_pool();
     if (gst_buffer_pool_acquire_buffer(pool_.get(), &acquired, nullptr) != GST_FLOW_OK) throw std::bad_alloc();

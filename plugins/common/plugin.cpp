@@ -13,11 +13,13 @@ std::vector<Blueprint (*)()>& plugin_elements() {
 }  // namespace spi::gst
 
 static gboolean register_elements(GstPlugin* plugin) noexcept {
-  return std::ranges::all_of(spi::gst::plugin_elements(), [&](auto describe) { return spi::gst::register_element(plugin, describe()); });
+  return std::ranges::all_of(spi::gst::plugin_elements(),
+                             [&](auto describe) { return spi::gst::register_element(plugin, describe()); });
 }
 
 #define PACKAGE "gst-spi"
-#define SPI_DEFINE_PLUGIN(name) \
-  GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, name, SPI_PLUGIN_DESCRIPTION, register_elements, SPI_VERSION, "MIT/X11", PACKAGE, PACKAGE)
+#define SPI_DEFINE_PLUGIN(name)                                                                            \
+  GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, name, SPI_PLUGIN_DESCRIPTION, register_elements, \
+                    SPI_VERSION, "MIT/X11", PACKAGE, PACKAGE)
 
 SPI_DEFINE_PLUGIN(SPI_PLUGIN_NAME)

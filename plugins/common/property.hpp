@@ -33,7 +33,8 @@ Value from_gvalue(const GValue* value) {
   if constexpr (std::is_same_v<Value, int>) return g_value_get_int(value);
   if constexpr (std::is_same_v<Value, double>) return g_value_get_double(value);
   if constexpr (std::is_same_v<Value, std::string>) return g_value_get_string(value) ? g_value_get_string(value) : "";
-  if constexpr (std::is_same_v<Value, Rate>) return {gst_value_get_fraction_numerator(value), gst_value_get_fraction_denominator(value)};
+  if constexpr (std::is_same_v<Value, Rate>)
+    return {gst_value_get_fraction_numerator(value), gst_value_get_fraction_denominator(value)};
   if constexpr (std::is_enum_v<Value>) return static_cast<Value>(g_value_get_enum(value));
 }
 
@@ -56,17 +57,21 @@ class Properties {
   Properties& add(const char* name, Value Owner::*member, const char* blurb) {
     return bind(member, [=](const Value& initial, const std::string&, GParamFlags flags) {
       if constexpr (std::is_same_v<Value, bool>) return g_param_spec_boolean(name, name, blurb, initial, flags);
-      if constexpr (std::is_same_v<Value, std::string>) return g_param_spec_string(name, name, blurb, initial.empty() ? nullptr : initial.c_str(), flags);
-      if constexpr (std::is_same_v<Value, Rate>) return gst_param_spec_fraction(name, name, blurb, 0, 1, 100000, 1, initial.frames, initial.seconds, flags);
+      if constexpr (std::is_same_v<Value, std::string>)
+        return g_param_spec_string(name, name, blurb, initial.empty() ? nullptr : initial.c_str(), flags);
+      if constexpr (std::is_same_v<Value, Rate>)
+        return gst_param_spec_fraction(name, name, blurb, 0, 1, 100000, 1, initial.frames, initial.seconds, flags);
     });
   }
 
   /// For a number.
   template <class Value, class Owner>
-  Properties& add(const char* name, Value Owner::*member, const char* blurb, std::type_identity_t<Value> least, std::type_identity_t<Value> most) {
+  Properties& add(const char* name, Value Owner::*member, const char* blurb, std::type_identity_t<Value> least,
+                  std::type_identity_t<Value> most) {
     return bind(member, [=](Value initial, const std::string&, GParamFlags flags) {
       if constexpr (std::is_same_v<Value, int>) return g_param_spec_int(name, name, blurb, least, most, initial, flags);
-      if constexpr (std::is_same_v<Value, double>) return g_param_spec_double(name, name, blurb, least, most, initial, flags);
+      if constexpr (std::is_same_v<Value, double>)
+        return g_param_spec_double(name, name, blurb, least, most, initial, flags);
     });
   }
 
@@ -74,7 +79,8 @@ class Properties {
   template <class Value, class Owner>
   Properties& add(const char* name, Value Owner::*member, const char* blurb, const std::vector<Choice>& choices) {
     return bind(member, [=](Value initial, const std::string& type_name, GParamFlags flags) {
-      return g_param_spec_enum(name, name, blurb, register_choices(type_name, name, choices), static_cast<int>(initial), flags);
+      return g_param_spec_enum(name, name, blurb, register_choices(type_name, name, choices), static_cast<int>(initial),
+                               flags);
     });
   }
 
@@ -83,9 +89,15 @@ class Properties {
  private:
   template <class Value, class Owner, class MakeSpec>
   Properties& bind(Value Owner::*member, const MakeSpec& make_spec) {
-    list.push_back({[=](const std::string& type_name, GParamFlags flags) { return make_spec(Settings().*member, type_name, flags); },
-                    [=](std::any& settings, const GValue* value) { std::any_cast<Settings&>(settings).*member = from_gvalue<Value>(value); },
-                    [=](const std::any& settings, GValue* value) { to_gvalue(std::any_cast<const Settings&>(settings).*member, value); }});
+    list.push_back({[=](const std::string& type_name, GParamFlags flags) {
+                      return make_spec(Settings().*member, type_name, flags);
+                    },
+                    [=](std::any& settings, const GValue* value) {
+                      std::any_cast<Settings&>(settings).*member = from_gvalue<Value>(value);
+                    },
+                    [=](const std::any& settings, GValue* value) {
+                      to_gvalue(std::any_cast<const Settings&>(settings).*member, value);
+                    }});
     return *this;
   }
 };

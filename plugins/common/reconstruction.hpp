@@ -22,24 +22,33 @@ class Reconstruction : public With<Filter, Settings> {
   static Properties<Settings> shared_properties() {
     Properties<Settings> table;
     InstrumentSettings::add_to(table);
-    return table.add("self-calibrate", &Settings::self_calibrate, "Find each plate's thickness from the scene, within its tolerance_mm")
-        .add("calibration-location", &Settings::calibration_location, "Where to write the instrument with the thicknesses found")
+    return table
+        .add("self-calibrate", &Settings::self_calibrate,
+             "Find each plate's thickness from the scene, within its tolerance_mm")
+        .add("calibration-location", &Settings::calibration_location,
+             "Where to write the instrument with the thicknesses found")
         .add("overwrite", &Settings::overwrite, overwrite_blurb);
   }
 
   Format configure(const Format& input) override {
     const auto& own = this->settings;
     auto instrument = load_instrument(own.instrument, input.instrument);
-    const auto mode = !own.self_calibrate ? Calibrating::off : this->context().behind_live_source() ? Calibrating::beside : Calibrating::waiting;
-    if (!reconstructor_ || !reconstructor_->serves(input, instrument, mode)) reconstructor_.emplace(input, std::move(instrument), mode);
+    const auto mode = !own.self_calibrate                    ? Calibrating::off
+                      : this->context().behind_live_source() ? Calibrating::beside
+                                                             : Calibrating::waiting;
+    if (!reconstructor_ || !reconstructor_->serves(input, instrument, mode))
+      reconstructor_.emplace(input, std::move(instrument), mode);
     if (calibration_due()) check_writable(own.calibration_location, own.overwrite);
-    if (calibration_due() && !own.self_calibrate) throw Error(Fault::settings, "calibration-location= needs self-calibrate=true.");
+    if (calibration_due() && !own.self_calibrate)
+      throw Error(Fault::settings, "calibration-location= needs self-calibrate=true.");
     return reconstructor_->output_for(input);
   }
 
   bool process(const Frame& input, Frame& output) override {
     Fields fields;
-    const auto report = reconstructor_->run(input, output, [&](const Problem& problem, CubeSpan stokes) { solve(problem, stokes, fields); }, this->context().job());
+    const auto report = reconstructor_->run(
+        input, output, [&](const Problem& problem, CubeSpan stokes) { solve(problem, stokes, fields); },
+        this->context().job());
     warn_of(output.format);
     const auto& calibration = reconstructor_->calibration();
     if (calibration_due() && !calibration.searching()) {
@@ -58,7 +67,8 @@ class Reconstruction : public With<Filter, Settings> {
 
   void finish() override {
     if (!calibration_due()) return;
-    this->context().warn(cat("No frame could tell every plate's thickness, so ", this->settings.calibration_location, " was not written. Show the camera a few polarizers at different angles."));
+    this->context().warn(cat("No frame could tell every plate's thickness, so ", this->settings.calibration_location,
+                             " was not written. Show the camera a few polarizers at different angles."));
   }
 
  protected:
@@ -67,19 +77,27 @@ class Reconstruction : public With<Filter, Settings> {
 
   std::vector<double> thicknesses() const {
     std::vector<double> mm;
-    std::ranges::transform(reconstructor_->calibration().modulator().retarders, std::back_inserter(mm), &Retarder::thickness_mm);
+    std::ranges::transform(reconstructor_->calibration().modulator().retarders, std::back_inserter(mm),
+                           &Retarder::thickness_mm);
     return mm;
   }
 
  private:
-  bool calibration_due() const { return !this->settings.calibration_location.empty() && this->settings.calibration_location != written_; }
+  bool calibration_due() const {
+    return !this->settings.calibration_location.empty() && this->settings.calibration_location != written_;
+  }
 
   void warn_of(const Format& output) {
     if (output.has_note(notes::poor_fit)) {
-      this->context().warn("poor-fit: the residual is far above the noise, most likely from a wrong instrument file. Check its plates' material, thickness and angles, and the cube's wavelengths.");
+      this->context().warn(
+          "poor-fit: the residual is far above the noise, most likely from a wrong instrument file. Check its plates' "
+          "material, thickness and angles, and the cube's wavelengths.");
     }
     if (output.has_note(notes::spectral_lines)) {
-      this->context().warn("spectral-lines: the spectrum has sharp features, such as a lamp's lines or fringes that the instrument file does not describe, and they can pass for polarization. Use a smooth lamp, or divide the readings by those of a white reference.");
+      this->context().warn(
+          "spectral-lines: the spectrum has sharp features, such as a lamp's lines or fringes that the instrument file "
+          "does not describe, and they can pass for polarization. Use a smooth lamp, or divide the readings by those "
+          "of a white reference.");
     }
   }
 

@@ -14,7 +14,8 @@ struct InstrumentSettings {
   template <class Settings>
   static void add_to(Properties<Settings>& table) {
     table.add("instrument", &InstrumentSettings::instrument,
-              "An instrument file (TOML) or a built-in name: mini-orrisp, mini-orrisp-dual, imx250mzr, imx250myr. Its tables replace the stream's");
+              "An instrument file (TOML) or a built-in name: mini-orrisp, mini-orrisp-dual, imx250mzr, imx250myr. Its "
+              "tables replace the stream's");
   }
 };
 
@@ -35,9 +36,15 @@ struct SensorSettings : InstrumentSettings {
   template <class Settings>
   static void add_to(Properties<Settings>& table) {
     InstrumentSettings::add_to(table);
-    table.add("bit-depth", &SensorSettings::bit_depth, "Bits in a count; 0 takes the stream's, the instrument's or else the container's", 0, 16)
-        .add("black-level", &SensorSettings::black_level, "The count in darkness; -1 takes the stream's, the instrument's or else 0", -1, 65535)
-        .add("saturation-level", &SensorSettings::saturation_level, "The count from which a pixel is clipped; -1 takes the stream's, the instrument's or else the frame's ceiling", -1, 65536);
+    table
+        .add("bit-depth", &SensorSettings::bit_depth,
+             "Bits in a count; 0 takes the stream's, the instrument's or else the container's", 0, 16)
+        .add("black-level", &SensorSettings::black_level,
+             "The count in darkness; -1 takes the stream's, the instrument's or else 0", -1, 65535)
+        .add("saturation-level", &SensorSettings::saturation_level,
+             "The count from which a pixel is clipped; -1 takes the stream's, the instrument's or else the frame's "
+             "ceiling",
+             -1, 65536);
   }
 };
 
@@ -45,7 +52,8 @@ template <class Settings>
 void add_playback(Properties<Settings>& table) {
   table.add("framerate", &Playback::rate, "Frames a second; 0/1 takes the recording's or the camera's, or else 20/1")
       .add("loop", &Playback::loop, "Start again after the last file")
-      .add("start-index", &Playback::start_index, "The first frame: a pattern's number, or else a position from 0", 0, G_MAXINT)
+      .add("start-index", &Playback::start_index, "The first frame: a pattern's number, or else a position from 0", 0,
+           G_MAXINT)
       .add("stop-index", &Playback::stop_index, "The last frame; -1 goes on to the end", -1, G_MAXINT);
 }
 

@@ -8,7 +8,8 @@ namespace {
 
 class SinkHost : public Host {
  public:
-  SinkHost(GstElement* owner, const Blueprint& blueprint) : Host(owner, blueprint), inlet(GST_BASE_SINK_PAD(owner), blueprint.about) {
+  SinkHost(GstElement* owner, const Blueprint& blueprint)
+      : Host(owner, blueprint), inlet(GST_BASE_SINK_PAD(owner), blueprint.about) {
     gst_base_sink_set_sync(GST_BASE_SINK(owner), FALSE);
     gst_base_sink_set_last_sample_enabled(GST_BASE_SINK(owner), FALSE);  // it would hold a whole cube
   }
@@ -23,7 +24,9 @@ class SinkHost : public Host {
            }) == GST_FLOW_OK;
   }
 
-  void set_caps(const GstCaps* caps) { refused_ = guard([&] { return inlet.set_caps(caps), GST_FLOW_OK; }) != GST_FLOW_OK; }
+  void set_caps(const GstCaps* caps) {
+    refused_ = guard([&] { return inlet.set_caps(caps), GST_FLOW_OK; }) != GST_FLOW_OK;
+  }
 
   GstFlowReturn render(GstBuffer* buffer) {
     if (refused_) return GST_FLOW_ERROR;
@@ -51,7 +54,8 @@ void init_class(GstElementClass* klass) {
   };
   auto* base = GST_BASE_SINK_CLASS(klass);
   base->query = [](GstBaseSink* sink, GstQuery* query) -> gboolean {
-    return host(sink).inlet.answer(query) || GST_BASE_SINK_CLASS(g_type_class_peek(GST_TYPE_BASE_SINK))->query(sink, query);
+    return host(sink).inlet.answer(query) ||
+           GST_BASE_SINK_CLASS(g_type_class_peek(GST_TYPE_BASE_SINK))->query(sink, query);
   };
   base->set_caps = [](GstBaseSink* sink, GstCaps* caps) -> gboolean { return host(sink).set_caps(caps), TRUE; };
   base->render = [](GstBaseSink* sink, GstBuffer* buffer) { return host(sink).render(buffer); };

@@ -11,7 +11,8 @@ namespace {
 
 class SourceHost : public Host {
  public:
-  SourceHost(GstElement* owner, const Blueprint& blueprint) : Host(owner, blueprint), base_(GST_BASE_SRC(owner)), outlet_(base_->srcpad, blueprint.about) {
+  SourceHost(GstElement* owner, const Blueprint& blueprint)
+      : Host(owner, blueprint), base_(GST_BASE_SRC(owner)), outlet_(base_->srcpad, blueprint.about) {
     gst_base_src_set_format(base_, GST_FORMAT_TIME);
   }
 
@@ -80,8 +81,10 @@ void init_class(GstElementClass* klass) {
   klass->change_state = [](GstElement* owner, GstStateChange change) {
     const bool opening = change == GST_STATE_CHANGE_READY_TO_PAUSED;
     auto result = GST_STATE_CHANGE_FAILURE;
-    if (!opening || host(owner).open()) result = GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_PUSH_SRC))->change_state(owner, change);
-    if (change == GST_STATE_CHANGE_PAUSED_TO_READY || (opening && result == GST_STATE_CHANGE_FAILURE)) host(owner).close();
+    if (!opening || host(owner).open())
+      result = GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_PUSH_SRC))->change_state(owner, change);
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY || (opening && result == GST_STATE_CHANGE_FAILURE))
+      host(owner).close();
     return result;
   };
   auto* base = GST_BASE_SRC_CLASS(klass);
@@ -93,7 +96,9 @@ void init_class(GstElementClass* klass) {
   base->query = [](GstBaseSrc* source, GstQuery* query) -> gboolean { return host(source).query(query); };
   base->unlock = [](GstBaseSrc* source) -> gboolean { return host(source).cancel(), TRUE; };
   base->unlock_stop = [](GstBaseSrc* source) -> gboolean { return host(source).resume(), TRUE; };
-  GST_PUSH_SRC_CLASS(klass)->create = [](GstPushSrc* source, GstBuffer** buffer) { return host(source).create(buffer); };
+  GST_PUSH_SRC_CLASS(klass)->create = [](GstPushSrc* source, GstBuffer** buffer) {
+    return host(source).create(buffer);
+  };
 }
 
 }  // namespace

@@ -13,7 +13,10 @@ struct CubeSinkSettings {
 
 class CubeSink : public With<Sink, CubeSinkSettings> {
  public:
-  static About about() { return {"cubesink", "Cube sink", "Writes cubes as ENVI, TIFF or NumPy files that cubesrc restores whole", any_cubes}; }
+  static About about() {
+    return {"cubesink", "Cube sink", "Writes cubes as ENVI, TIFF or NumPy files that cubesrc restores whole",
+            any_cubes};
+  }
 
   static Properties<Settings> properties() {
     return Properties<Settings>()

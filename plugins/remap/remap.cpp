@@ -9,7 +9,9 @@ namespace {
 class Remap : public With<Filter, SensorSettings> {
  public:
   static About about() {
-    return {"remap", "Lenslet remapper", "Gathers the lenslets' sub-images behind a variable filter into spectral bands", sensor_frames, spectral_cubes};
+    return {"remap", "Lenslet remapper",
+            "Gathers the lenslets' sub-images behind a variable filter into spectral bands", sensor_frames,
+            spectral_cubes};
   }
 
   static Properties<Settings> properties() {
@@ -23,11 +25,13 @@ class Remap : public With<Filter, SensorSettings> {
     check_unscaled(input, "Give remap the sensor's whole frames.");
     const auto instrument = load_instrument(settings.instrument, input.instrument);
     if (instrument.mosaic && !instrument.lenslets) {
-      throw Error(Fault::settings, "The instrument has a polarizer mosaic and no [lenslets]. Use polardemosaic instead of remap.");
+      throw Error(Fault::settings,
+                  "The instrument has a polarizer mosaic and no [lenslets]. Use polardemosaic instead of remap.");
     }
     const LensletCamera camera(instrument);
     if (input.width != camera.width || input.height != camera.height) {
-      throw Error(Fault::stream, "The frames are ", input.width, "x", input.height, ", but the instrument's [sensor] is ", camera.width, "x", camera.height,
+      throw Error(Fault::stream, "The frames are ", input.width, "x", input.height,
+                  ", but the instrument's [sensor] is ", camera.width, "x", camera.height,
                   ". Name the right instrument, or turn off the camera's cropping and binning.");
     }
     levels_ = settings.levels(input, instrument);

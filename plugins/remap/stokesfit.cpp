@@ -19,17 +19,27 @@ class StokesFit : public With<Filter, StokesFitSettings> {
  public:
   static About about() {
     Port frames = sensor_frames;
-    frames.pixels.insert(frames.pixels.end(), {Pixels::rgba64_le, Pixels::rgba64_be, Pixels::argb64, Pixels::rgb, Pixels::bgr, Pixels::rgbx, Pixels::bgrx, Pixels::rgba, Pixels::bgra});
-    return {"stokesfit", "Stokes fitter", "Turns each group of frames from a rotating polarizer or wave plate into a Stokes frame", frames, stokes_cubes};
+    frames.pixels.insert(frames.pixels.end(), {Pixels::rgba64_le, Pixels::rgba64_be, Pixels::argb64, Pixels::rgb,
+                                               Pixels::bgr, Pixels::rgbx, Pixels::bgrx, Pixels::rgba, Pixels::bgra});
+    return {"stokesfit", "Stokes fitter",
+            "Turns each group of frames from a rotating polarizer or wave plate into a Stokes frame", frames,
+            stokes_cubes};
   }
 
   static Properties<Settings> properties() {
     Properties<Settings> table;
-    table.add("angles", &Settings::angles, "The angle for each frame of a group, in degrees counter-clockwise from horizontal")
-        .add("rotating", &Settings::rotating, "What turns", {{"polarizer", "A polarizer, for S0 to S2"}, {"wave-plate", "A wave plate before a fixed polarizer, for S0 to S3"}})
+    table
+        .add("angles", &Settings::angles,
+             "The angle for each frame of a group, in degrees counter-clockwise from horizontal")
+        .add("rotating", &Settings::rotating, "What turns",
+             {{"polarizer", "A polarizer, for S0 to S2"},
+              {"wave-plate", "A wave plate before a fixed polarizer, for S0 to S3"}})
         .add("retardance", &Settings::retardance_waves, "Of the wave plate, in waves", 0, 1)
-        .add("analyzer-angle", &Settings::analyzer_deg, "Of the fixed polarizer behind the wave plate, in degrees", -360, 360)
-        .add("first-frame", &Settings::first_frame, "The number of a frame that has the first angle; -1 means 0, but refuses files that count from 1", -1, G_MAXINT);
+        .add("analyzer-angle", &Settings::analyzer_deg, "Of the fixed polarizer behind the wave plate, in degrees",
+             -360, 360)
+        .add("first-frame", &Settings::first_frame,
+             "The number of a frame that has the first angle; -1 means 0, but refuses files that count from 1", -1,
+             G_MAXINT);
     SensorSettings::add_to(table);
     return table;
   }
@@ -39,7 +49,8 @@ class StokesFit : public With<Filter, StokesFitSettings> {
     frames.set_note(notes::lossy, false);  // with no mosaic to mix up, compression only adds noise
     check_raw(frames, true);
     const auto angles = parse_numbers(settings.angles).value_or(std::vector<double>());
-    if (angles.empty() || angles.size() > 3600 || !std::ranges::all_of(angles, [](double angle) { return std::isfinite(angle); })) {
+    if (angles.empty() || angles.size() > 3600 ||
+        !std::ranges::all_of(angles, [](double angle) { return std::isfinite(angle); })) {
       throw Error(Fault::settings, "angles=", settings.angles, " must list 2 to 3600 numbers, such as 0,45,90,135.");
     }
     const auto instrument = load_instrument(settings.instrument, input.instrument);
@@ -54,7 +65,8 @@ class StokesFit : public With<Filter, StokesFitSettings> {
 
   bool process(const Frame& input, Frame& output) override {
     const auto [group, position] = place_of(input.stamp.number);
-    if (in_group_ && input.stamp.number != last_number_ + 1) context().warn("A frame is missing, so its group was dropped. Later groups keep their angles.");
+    if (in_group_ && input.stamp.number != last_number_ + 1)
+      context().warn("A frame is missing, so its group was dropped. Later groups keep their angles.");
     in_group_ = position == 0 || (in_group_ && input.stamp.number == last_number_ + 1);
     last_number_ = input.stamp.number;
     ++frames_;
@@ -66,7 +78,8 @@ class StokesFit : public With<Filter, StokesFitSettings> {
     in_group_ = false;
     ++groups_;
     output.stamp = {group, began_};
-    if (began_ && input.stamp.time && input.stamp.duration) output.stamp.duration = *input.stamp.time + *input.stamp.duration - *began_;
+    if (began_ && input.stamp.time && input.stamp.duration)
+      output.stamp.duration = *input.stamp.time + *input.stamp.duration - *began_;
     return true;
   }
 
@@ -74,7 +87,9 @@ class StokesFit : public With<Filter, StokesFitSettings> {
 
   void finish() override {
     if (frames_ > 0 && groups_ == 0) {
-      throw Error(Fault::stream, "Of ", frames_, " frames, no ", fit_->count(), " in a row made a group. Check angles=. Files named after their angles are read in order as a folder or glob, not as a pattern.");
+      throw Error(Fault::stream, "Of ", frames_, " frames, no ", fit_->count(),
+                  " in a row made a group. Check angles=. Files named after their angles are read in order as a folder "
+                  "or glob, not as a pattern.");
     }
     if (in_group_) context().warn("The stream ended inside a group, which was dropped.");
   }
@@ -83,7 +98,9 @@ class StokesFit : public With<Filter, StokesFitSettings> {
   std::pair<std::int64_t, int> place_of(std::int64_t number) const {
     // Either the first frame was lost or the files count from 1, and a wrong guess would turn every angle.
     if (frames_ == 0 && number == 1 && settings.first_frame < 0 && !context().behind_live_source()) {
-      throw Error(Fault::settings, "The frames start at number 1. Set first-frame=1 if that one has the first angle, or first-frame=0 if frame 0 is missing.");
+      throw Error(Fault::settings,
+                  "The frames start at number 1. Set first-frame=1 if that one has the first angle, or first-frame=0 "
+                  "if frame 0 is missing.");
     }
     const int count = fit_->count();
     const auto shifted = number + count - std::max(settings.first_frame, 0) % count;

@@ -19,7 +19,8 @@ struct SpiSourceSettings : SensorSettings, Playback, SimulationOptions, CameraOp
 /// Adds what the user knows to frames that say little of themselves.
 class Described : public FrameSource {
  public:
-  Described(std::unique_ptr<FrameSource> frames, SensorSettings settings, Instrument instrument) : frames_(std::move(frames)), settings_(std::move(settings)), instrument_(std::move(instrument)) {}
+  Described(std::unique_ptr<FrameSource> frames, SensorSettings settings, Instrument instrument)
+      : frames_(std::move(frames)), settings_(std::move(settings)), instrument_(std::move(instrument)) {}
 
   Timeline timeline() const override { return frames_->timeline(); }
   void seek(std::int64_t time) override { frames_->seek(time); }
@@ -43,39 +44,57 @@ class Described : public FrameSource {
 class SpiSource : public With<Source, SpiSourceSettings> {
  public:
   static About about() {
-    return {"spisrc", "Frame source", "Gives sensor frames from a simulated instrument, from files or from a GenICam camera", {}, {{Media::video}, {Pixels::gray16_le, Pixels::gray8, Pixels::rgb, Pixels::rgba64_le}}};
+    return {"spisrc",
+            "Frame source",
+            "Gives sensor frames from a simulated instrument, from files or from a GenICam camera",
+            {},
+            {{Media::video}, {Pixels::gray16_le, Pixels::gray8, Pixels::rgb, Pixels::rgba64_le}}};
   }
 
   static Properties<Settings> properties() {
     Properties<Settings> table;
-    table.add("location", &Settings::location, "An image, a numbered pattern such as raw/%03d.png, a glob or a folder; without it or camera-name, the camera is simulated");
+    table.add("location", &Settings::location,
+              "An image, a numbered pattern such as raw/%03d.png, a glob or a folder; without it or camera-name, the "
+              "camera is simulated");
     SensorSettings::add_to(table);
     add_playback(table);
     return table.add("camera-name", &Settings::camera_name, "A GenICam camera's name, or auto for the only one")
-        .add("interfaces", &Settings::interfaces, "Where to look for cameras: any of gige (which broadcasts), usb and fake. GST_SPI_CAMERA_INTERFACES sets the default")
-        .add("pixel-format", &Settings::pixel_format, "A GenICam name such as Mono12p: for a camera, or to read location= as a headerless dump")
-        .add("width", &Settings::width, "Of a dump's frames or the camera's region, in pixels; 0 keeps the camera's", 0, limits::side)
-        .add("height", &Settings::height, "Of a dump's frames or the camera's region, in pixels; 0 keeps the camera's", 0, limits::side)
+        .add("interfaces", &Settings::interfaces,
+             "Where to look for cameras: any of gige (which broadcasts), usb and fake. GST_SPI_CAMERA_INTERFACES sets "
+             "the default")
+        .add("pixel-format", &Settings::pixel_format,
+             "A GenICam name such as Mono12p: for a camera, or to read location= as a headerless dump")
+        .add("width", &Settings::width, "Of a dump's frames or the camera's region, in pixels; 0 keeps the camera's", 0,
+             limits::side)
+        .add("height", &Settings::height, "Of a dump's frames or the camera's region, in pixels; 0 keeps the camera's",
+             0, limits::side)
         .add("offset-x", &Settings::offset_x, "Of the camera's region, in pixels", 0, limits::side)
         .add("offset-y", &Settings::offset_y, "Of the camera's region, in pixels", 0, limits::side)
         .add("exposure", &Settings::exposure, "In microseconds; -1 keeps the camera's", -1, 1e8)
         .add("gain", &Settings::gain, "In dB; -1 keeps the camera's", -1, 500)
         .add("features", &Settings::features, "GenICam features to set last, as in \"ReverseX=true TriggerMode=On\"")
-        .add("noise", &Settings::noise, "Simulated shot noise at full scale, as a fraction of it; read noise is a tenth of that", 0, 1)
+        .add("noise", &Settings::noise,
+             "Simulated shot noise at full scale, as a fraction of it; read noise is a tenth of that", 0, 1)
         .add("seed", &Settings::seed, "Seed of the simulated noise", 0, G_MAXINT)
         .add("is-live", &Settings::live, "Simulate at the clock's pace, skipping the frames that the pipeline misses")
-        .add("truth-location", &Settings::truth_location, "Where to write the simulated scene's true Stokes cubes, such as truth-%05d.hdr")
+        .add("truth-location", &Settings::truth_location,
+             "Where to write the simulated scene's true Stokes cubes, such as truth-%05d.hdr")
         .add("overwrite", &Settings::overwrite, overwrite_blurb);
   }
 
   std::unique_ptr<FrameSource> open() override {
     const bool simulated = settings.location.empty() && settings.camera_name.empty();
-    const auto instrument = load_instrument(simulated && settings.instrument.empty() ? "mini-orrisp-dual" : settings.instrument);
+    const auto instrument =
+        load_instrument(simulated && settings.instrument.empty() ? "mini-orrisp-dual" : settings.instrument);
     const auto clock = [this] { return context().running_time(); };
-    if (simulated) return std::make_unique<Simulation>(instrument, settings.levels({}, instrument), settings, settings, clock);
-    if (!settings.truth_location.empty()) throw Error(Fault::settings, "Only simulated frames have a truth. Leave out truth-location=.");
-    if (!settings.location.empty() && !settings.camera_name.empty()) throw Error(Fault::settings, "Set either location= or camera-name=, not both.");
-    const CameraHooks hooks{clock, [this](const Losses& losses) { report(losses); }, [this](const std::string& text) { context().warn(text); }};
+    if (simulated)
+      return std::make_unique<Simulation>(instrument, settings.levels({}, instrument), settings, settings, clock);
+    if (!settings.truth_location.empty())
+      throw Error(Fault::settings, "Only simulated frames have a truth. Leave out truth-location=.");
+    if (!settings.location.empty() && !settings.camera_name.empty())
+      throw Error(Fault::settings, "Set either location= or camera-name=, not both.");
+    const CameraHooks hooks{clock, [this](const Losses& losses) { report(losses); },
+                            [this](const std::string& text) { context().warn(text); }};
     auto frames = settings.location.empty() ? open_camera(settings, settings.rate, instrument, hooks) : open_files();
     return std::make_unique<Described>(std::move(frames), settings, instrument);
   }
@@ -85,15 +104,19 @@ class SpiSource : public With<Source, SpiSourceSettings> {
     const auto& location = settings.location;
     std::vector<Playlist::Entry> entries;
     if (settings.pixel_format.empty()) {
-      for (const auto& file : list_files(location, image_extensions)) entries.push_back({file.number, [path = file.path] { return open_image(path); }});
+      for (const auto& file : list_files(location, image_extensions))
+        entries.push_back({file.number, [path = file.path] { return open_image(path); }});
     } else {
-      entries = frames_in_dumps(list_files(location, dump_extensions), settings.pixel_format, settings.width, settings.height);
+      entries = frames_in_dumps(list_files(location, dump_extensions), settings.pixel_format, settings.width,
+                                settings.height);
     }
     return std::make_unique<Playlist>(std::move(entries), settings, location);
   }
 
   void report(const Losses& losses) const {
-    context().warn("The camera's frames are being lost: the pipeline is too slow for it, or the link is. The spisrc messages count them.");
+    context().warn(
+        "The camera's frames are being lost: the pipeline is too slow for it, or the link is. The spisrc messages "
+        "count them.");
     context().post({{"dropped", losses.dropped}, {"incomplete", losses.incomplete}});
   }
 };

@@ -13,10 +13,14 @@ struct DemodulatorSettings : ReconstructionSettings {
 
 class Demodulator : public Reconstruction<DemodulatorSettings> {
  public:
-  static About about() { return {"stokesdemod", "Stokes demodulator", "Turns a channeled spectral cube into a Stokes cube, live", spectral_cubes, stokes_cubes}; }
+  static About about() {
+    return {"stokesdemod", "Stokes demodulator", "Turns a channeled spectral cube into a Stokes cube, live",
+            spectral_cubes, stokes_cubes};
+  }
 
   static Properties<Settings> properties() {
-    return shared_properties().add("method", &Settings::method, "How to reconstruct; the others are there to be compared with the first",
+    return shared_properties().add("method", &Settings::method,
+                                   "How to reconstruct; the others are there to be compared with the first",
                                    {{"live", "Denoised principal components and a learned Wiener filter"},
                                     {"fourier", "Classical channel extraction"},
                                     {"twist-tv", "TwIST with total variation"},
@@ -25,7 +29,8 @@ class Demodulator : public Reconstruction<DemodulatorSettings> {
 
  private:
   void solve(const Problem& problem, CubeSpan stokes, Fields& /*fields*/) override {
-    std::array{solve_live, solve_fourier, solve_twist_tv, solve_twist_sparse}[static_cast<int>(settings.method)](problem, stokes);
+    std::array{solve_live, solve_fourier, solve_twist_tv, solve_twist_sparse}[static_cast<int>(settings.method)](
+        problem, stokes);
   }
 };
 

@@ -16,14 +16,18 @@ struct StokesMapSettings {
 
 class StokesMap : public With<Filter, StokesMapSettings> {
  public:
-  static About about() { return {"stokesmap", "Stokes map", "Derives DoLP, AoLP and the like as numbers, for each pixel and band", stokes_cubes, spectral_cubes}; }
+  static About about() {
+    return {"stokesmap", "Stokes map", "Derives DoLP, AoLP and the like as numbers, for each pixel and band",
+            stokes_cubes, spectral_cubes};
+  }
 
   static Properties<Settings> properties() {
     std::vector<Choice> choices;
     for (const auto& quantity : quantities()) choices.push_back({quantity.name, quantity.meaning});
     return Properties<Settings>()
         .add("quantity", &Settings::quantity, "What to derive", choices)
-        .add("angle", &Settings::angle, "Of the virtual analyzer, in degrees counter-clockwise from horizontal", -360, 360);
+        .add("angle", &Settings::angle, "Of the virtual analyzer, in degrees counter-clockwise from horizontal", -360,
+             360);
   }
 
   Format configure(const Format& input) override {
@@ -50,8 +54,10 @@ class StokesMap : public With<Filter, StokesMapSettings> {
       const auto at = piece * run;
       const auto length = static_cast<int>(std::min(run, values.size() - at));
       std::array<const float*, 4> components{};
-      for (int component = 0; component < input.format.components; ++component) components[component] = stokes.plane(component * values.count) + at;
-      standing_ == Standing::not_measured ? std::fill(values.data + at, values.data + at + length, not_a_number) : evaluate(formula_, components, values.data + at, length);
+      for (int component = 0; component < input.format.components; ++component)
+        components[component] = stokes.plane(component * values.count) + at;
+      standing_ == Standing::not_measured ? std::fill(values.data + at, values.data + at + length, not_a_number)
+                                          : evaluate(formula_, components, values.data + at, length);
     });
     return true;
   }

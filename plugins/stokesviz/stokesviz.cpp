@@ -9,27 +9,41 @@ namespace {
 class StokesViz : public With<Filter, ViewOptions> {
  public:
   static About about() {
-    return {"stokesviz", "Stokes visualizer", "Draws Stokes and spectral cubes as pictures with legends", any_cubes, {{Media::video}, {Pixels::bgrx, Pixels::rgb, Pixels::i420}}};
+    return {"stokesviz",
+            "Stokes visualizer",
+            "Draws Stokes and spectral cubes as pictures with legends",
+            any_cubes,
+            {{Media::video}, {Pixels::bgrx, Pixels::rgb, Pixels::i420}}};
   }
 
   static Properties<Settings> properties() {
-    std::vector<Choice> views{{"overview", "A labeled grid of all that was measured; of a spectral cube, a contact sheet"}, {"color", "The color of S0"}};
-    for (const auto& quantity : quantities().first(static_cast<int>(Quantity::dop) + 1)) views.push_back({quantity.name, quantity.meaning});
+    std::vector<Choice> views{
+        {"overview", "A labeled grid of all that was measured; of a spectral cube, a contact sheet"},
+        {"color", "The color of S0"}};
+    for (const auto& quantity : quantities().first(static_cast<int>(Quantity::dop) + 1))
+      views.push_back({quantity.name, quantity.meaning});
     return Properties<Settings>()
         .add("view", &Settings::view, "What to draw", views)
         .add("wavelength", &Settings::wavelength, "Show the band nearest to this, in nm; 0 averages the bands", 0, 1e6)
         .add("min-wavelength", &Settings::min_wavelength, "Average the Stokes vectors from here, in nm", 0, 1e6)
-        .add("max-wavelength", &Settings::max_wavelength, "Average the Stokes vectors up to here, in nm; 0 for no limit", 0, 1e6)
-        .add("legend", &Settings::legend, "Draw titles, color bars and notes; without them, a view is the cube pixel for pixel")
-        .add("max-intensity", &Settings::max_intensity, "The top of the intensity scale, in the cube's unit; 0 takes it from the first frame with light", 0, 1e30)
-        .add("max-degree", &Settings::max_degree, "The top of the scales of polarization, for weakly polarized scenes", 0.001, 1);
+        .add("max-wavelength", &Settings::max_wavelength,
+             "Average the Stokes vectors up to here, in nm; 0 for no limit", 0, 1e6)
+        .add("legend", &Settings::legend,
+             "Draw titles, color bars and notes; without them, a view is the cube pixel for pixel")
+        .add("max-intensity", &Settings::max_intensity,
+             "The top of the intensity scale, in the cube's unit; 0 takes it from the first frame with light", 0, 1e30)
+        .add("max-degree", &Settings::max_degree, "The top of the scales of polarization, for weakly polarized scenes",
+             0.001, 1);
   }
 
   Format configure(const Format& input) override {
     const auto pictures = visualizer_.configure(input, settings, context().choose(about().output.pixels));
     for (const auto& panel : visualizer_.sheet().panels) {
       if (settings.legend || panel.standing == Standing::measured) continue;
-      context().warn(cat(panel.title, panel.standing == Standing::assumed ? " rests on the instrument's assumption" : " was not measured", ", and with legend=false the picture cannot say so."));
+      context().warn(
+          cat(panel.title,
+              panel.standing == Standing::assumed ? " rests on the instrument's assumption" : " was not measured",
+              ", and with legend=false the picture cannot say so."));
     }
     return pictures;
   }

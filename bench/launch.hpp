@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "io/files.hpp"
+
+namespace spi::bench {
+
+struct Run {
+  double seconds;
+  double peak_megabytes;
+  std::string output;
+};
+
+/// Runs a command line, without a shell. Throws if it fails.
+Run run(const std::string& command);
+
+inline Run launch(const std::string& pipeline) { return run("gst-launch-1.0 -q " + pipeline); }
+
+/// Of `source ! stages`, with start-up cancelled between a short and a long run. `source` must not end.
+double seconds_per_frame(const std::string& source, const std::string& stages, int frames);
+
+double median_seconds(const std::function<void()>& work);
+
+/// Makes a temporary folder the current one, for as long as it lives.
+class Scratch {
+ public:
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+ private:
+  Path before_;
+  Path folder_;
+};
+
+/// Runs a benchmark's body, and reports what it throws.
+int guarded(const std::function<void()>& body);
+
+}  // namespace spi::bench

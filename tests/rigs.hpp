@@ -1,0 +1,31 @@
+#pragma once
+
+#include "instrument/instrument.hpp"
+#include "scenes.hpp"
+#include "support.hpp"
+
+// Small instruments and scenes that several tests share.
+namespace spi::test {
+
+inline const std::vector<std::array<double, 2>> two_plates{{0.3, 0}, {0.6, 45}};
+inline const std::vector<std::array<double, 2>> one_plate{{1.1, 22.5}};
+
+/// Writes rig.toml: 64 samples of a 48×48 scene.
+inline void write_lenslet_rig(const std::string& more_lenslet_keys = "") {
+  write_file("rig.toml",
+             cat("[sensor]\nwidth = 560\nheight = 420\n[filter]\nfirst_row_nm = 850\nlast_row_nm = "
+                 "420\n[bands]\nfirst_nm = 425\nlast_nm = 845\ncount = 64\n"
+                 "[lenslets]\nrows = 9\ncolumns = 8\npitch_px = 52.9\ntilt_deg = 7.125\nsubimage_px = 48\n",
+                 more_lenslet_keys, "\n", bench::plates_text(two_plates)),
+             true);
+}
+
+/// A scene's readings through the true plates, carrying the instrument that the elements are to believe.
+inline StoredFrame readings_of(const Frame& scene, const std::string& actual, double sigma,
+                               const std::string& told = "") {
+  auto readings = bench::encode(scene, *load_instrument("", actual).modulator, sigma);
+  readings.format.instrument = load_instrument("", told.empty() ? actual : told).text;
+  return readings;
+}
+
+}  // namespace spi::test

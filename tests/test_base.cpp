@@ -1,0 +1,86 @@
+#include <hwy/targets.h>
+
+#include <map>
+
+#include "base/interpolation.hpp"
+#include "base/matrix.hpp"
+#include "base/parallel.hpp"
+#include "base/rows.hpp"
+#include "score/scores.hpp"
+#include "score/similarity.hpp"
+#include "support.hpp"
+
+namespace spi::test {
+namespace {
+
+SPI_TEST(kernels_agree_with_eigen_at_every_size_and_vector_width) {
+  for (const auto disabled : {std::int64_t{0}, std::int64_t{HWY_AVX2} - 1, 2 * std::int64_t{HWY_AVX2} - 1}) {
+    hwy::DisableTargets(disabled);
+    for (const int length : {1, 3, 16, 17, 63, 130, 1031}) {
+      for (const int count : {1, 4, 5, 19}) {
+        const Weights in = Weights::Random(count, length);
+        const Weights weights = Weights::Random(count + 2, count);
+        Weights out(count + 2, length);
+        mix(weights, {in.data(), length}, {out.data(), length}, length);
+        EXPECT_NEAR((out - weights.lazyProduct(in)).cwiseAbs().maxCoeff(), 0, 1e-5);
+        Matrix moment = Matrix::Zero(count, count);
+        add_moment({in.data(), length}, length, moment);
+        EXPECT_NEAR((moment.cast<float>() - in.lazyProduct(in.transpose())).cwiseAbs().maxCoeff(), 0, 1e-3);
+        bin_row(in.data(), count, 0.5F, out.data(), length);
+        for (Index x = 0; x < length; ++x)
+          EXPECT_NEAR(out.data()[x], Eigen::VectorXf::Map(in.data() + x * count, count).sum() / 2, 1e-5);
+      }
+    }
+  }
+}
+
+SPI_TEST(cubic_taps_reproduce_a_cubic_on_uneven_nodes) {
+  const std::vector nodes{0.0, 1.1, 1.9, 3.4, 4.0, 5.5};
+  const auto cubic = [](double x) { return 2 - x + 0.5 * x * x - 0.1 * x * x * x; };
+  for (const double at : {0.0, 0.3, 1.9, 2.5, 5.4}) {
+    double sum = 0;
+    for (const auto& [node, weight] : cubic_taps(nodes, at)) sum += weight * cubic(nodes[node]);
+    EXPECT_NEAR(sum, cubic(at), 1e-12);
+  }
+}
+
+SPI_TEST(an_exception_leaves_a_parallel_loop) {
+  expect_in(error_from([] {
+              parallel_each(100, [](int index) {
+                if (index == 57) throw Error(Fault::stream, "at ", index);
+              });
+            }),
+            "at 57");
+}
+
+SPI_TEST(similarity_has_its_closed_forms) {
+  const auto ramp = cube_of(20, 9, 1, 1, [](int, int x, int) { return 0.03 * x; });
+  const auto raised = cube_of(20, 9, 1, 1, [](int, int x, int y) { return x == 0 && y == 0 ? NAN : 0.03 * x + 0.1; });
+  Similarity similarity;
+  similarity.add(ramp.cube().data, raised.cube().data, 9, 20, 1);
+  EXPECT_NEAR(similarity.psnr(1), 20, 1e-4);
+  EXPECT_NEAR(similarity.pcc(), 1, 1e-6);
+  // An offset leaves only SSIM's luminance term. The window with the NaN is left out.
+  double sum = 0;
+  for (int center = 3; center < 17; ++center) {
+    const double a = 0.03 * center;
+    sum += (center == 3 ? 2 : 3) * (2 * a * (a + 0.1) + 1e-4) / (a * a + (a + 0.1) * (a + 0.1) + 1e-4);
+  }
+  EXPECT_NEAR(similarity.ssim(), sum / 41, 1e-5);
+}
+
+SPI_TEST(scores_wrap_angles_and_skip_what_was_not_measured) {
+  const auto at_angle = [](double degrees) {
+    return cube_of(8, 8, 3, 1, [=](int plane, int, int) {
+      return std::array{1.0, 0.5 * std::cos(degrees * M_PI / 90), 0.5 * std::sin(degrees * M_PI / 90)}[plane];
+    });
+  };
+  const auto scores = score(at_angle(179), at_angle(2), 1);
+  const std::map<std::string, double> named(scores.begin(), scores.end());
+  EXPECT_NEAR(named.at("RMSE_AoLP"), 3, 1e-3);
+  EXPECT_NEAR(named.at("RMSE_DoLP"), 0, 1e-6);
+  EXPECT(std::isnan(named.at("RMSE_S3")));
+}
+
+}  // namespace
+}  // namespace spi::test

@@ -1,0 +1,20 @@
+#include <iostream>
+
+#include "commands.hpp"
+
+int main(int argc, char** argv) try {
+  CLI::App program("What gst-spi does outside a pipeline.", "gst-spi");
+  program.set_version_flag("--version", "gst-spi " SPI_VERSION);
+  program.require_subcommand(1);
+  program.footer("Exit status: 0 on success, 1 on a failure, 2 on a wrong command line.");
+  spi::add_score_command(program);
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return program.exit(error) == 0 ? 0 : 2;
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << "gst-spi: " << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,1 @@
+tool = executable('gst-spi', 'main.cpp', 'score.cpp', dependencies: spi, install: true)
