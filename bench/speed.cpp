@@ -4,6 +4,7 @@
 #include <iostream>
 #include <opencv2/imgproc.hpp>
 
+#include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "base/text_table.hpp"
 #include "launch.hpp"

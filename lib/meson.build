@@ -22,6 +22,7 @@ sources = files(
   'demod/spectral_bases.cpp',
   'demod/spectral_model.cpp',
   'demod/spectral_prior.cpp',
+  'demod/steady_state.cpp',
   'demod/subspace.cpp',
   'demod/twist.cpp',
   'descatter/descatterer.cpp',

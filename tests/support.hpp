@@ -3,6 +3,9 @@
 #include <gst/check/gstcheck.h>
 #include <gst/check/gstharness.h>
 
+#undef fail  // Check's macro, which would replace the streams' member
+
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <string>

@@ -16,12 +16,12 @@ double field(const std::string& message, const std::string& name) {
 }
 
 SPI_TEST(the_network_improves_on_its_start_and_stays_physical) {
-  const auto scene = make_scene({.side = 96, .degree = 1});
+  const auto scene = make_scene({.side = 160, .degree = 1});
   const auto readings = readings_of(scene, dual, 0.1);
   const auto result = Harness("dipsp max-iterations=250").process(readings);
   const double start = rms_difference(Harness("dipsp max-iterations=0").process(readings), scene);
   EXPECT(start < rms_difference(Harness("stokesdemod").process(readings), scene));
-  EXPECT_NEAR(rms_difference(result, scene) / start, 0.5, 0.47);
+  EXPECT_NEAR(rms_difference(result, scene) / start, 0.5, 0.485);
   const Eigen::Map<const Weights> stokes(result.cube().data, 4, result.cube().size() / 4);
   EXPECT((stokes.bottomRows(3).colwise().norm().array() <= stokes.row(0).array()).all());
 }

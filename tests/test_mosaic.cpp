@@ -190,11 +190,14 @@ SPI_TEST(descatter_shows_more_than_s0_does) {
     return similarity.pcc();
   };
   const double plain = likeness([&](int x, int y) { return hazy.cube().row(0, y)[x]; });
-  for (const char* options :
-       {"strength=0.95", "strength=0.95 background=165,0,15,90", "method=difference", "method=dark-channel"}) {
+  for (const char* options : {"strength=0.95", "strength=0.95 background=165,0,15,90", "method=dark-channel"}) {
     const auto picture = Harness(cat("descatter ", options)).process(hazy);
     expect_near(likeness([&](int x, int y) { return picture.row(y)[x]; }), 1, 0.9 * (1 - plain), options);
   }
+  // The difference cancels the veil and leaves the object as the medium dims it.
+  const auto difference = Harness("descatter method=difference background=165,0,15,90").process(hazy);
+  EXPECT(difference.row(0)[170] == 0);
+  EXPECT_NEAR(difference.row(0)[78] / (1.0 * difference.row(0)[18]), (1 - veil(78)) / (1 - veil(18)), 0.02);
 }
 
 SPI_TEST(descatter_holds_its_veil_steady) {

@@ -75,7 +75,7 @@ SPI_TEST(rgb_and_i420_show_the_same_colors) {
   const auto cube = state_cube({1, 0.2, 0.5, 0}, 4, 75);
   const auto through = [&](const char* format) {
     return color_at(Harness(cat("stokesviz legend=false view=aolp ! video/x-raw,format=", format,
-                                " ! videoconvert dither=none ! video/x-raw,format=BGRx"))
+                                " ! videoconvert dither=none ! capsfilter caps=video/x-raw,format=BGRx"))
                         .process(cube),
                     70);
   };

@@ -6,7 +6,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
+#include "demod/steady_state.hpp"
 
 namespace spi {
 namespace {
@@ -35,8 +35,8 @@ class Search {
     for (const auto& plate : nominal_.retarders) found.push_back({plate.thickness_mm, unknown});
     Vector offsets = best_on_grid();
     if (!shows_polarization(offsets)) return found;
-    offsets = refine(offsets, {0, 1, 2, 2});
-    Vector spread = uncertainty(offsets);
+    offsets = refine(offsets);
+    Vector spread = polish(offsets);
     // The least certain plate returns to its nominal thickness if that is plausible, and the others then make up for
     // it.
     for (Index round = 0; round < offsets.size(); ++round) {
@@ -46,8 +46,7 @@ class Search {
       Index plate = 0;
       if (doubt.maxCoeff(&plate) == 0) break;
       reach_[plate] = offsets[plate] = 0;
-      offsets = refine(offsets, {2});
-      spread = uncertainty(offsets);
+      spread = polish(offsets);
     }
     for (Index plate = 0; plate < offsets.size(); ++plate) {
       if (reach_[plate] > 0)
@@ -104,8 +103,8 @@ class Search {
   }
 
   /// Alternates between learning the prior, with so many rounds, and Newton steps on the plates.
-  Vector refine(Vector offsets, std::initializer_list<int> stages) const {
-    for (const int rounds : stages) {
+  Vector refine(Vector offsets) const {
+    for (const int rounds : {0, 1}) {
       auto prior = SpectralPrior::learn(spectra_, rows_at(offsets), rounds, job_);
       // The learned S0 shapes hold this trial's errors, and would hold the search in place.
       prior.intensity = prior.stationary;
@@ -152,42 +151,37 @@ class Search {
     return trials[best];
   }
 
-  /// A plate's error looks like polarization that turns with wavelength. So it is known to within the turning that is
-  /// left in the scene, and to within the noise.
-  Vector uncertainty(const Vector& offsets) const {
-    const auto modulator = moved(offsets);
-    const Matrix rows = groups_.rows(modulator);
-    const Matrix white = spectra_.whiten(rows);
-    const Matrix stokes = SpectralPrior::learn(spectra_, rows, 2, job_).estimate(spectra_, rows, evidence_.typical);
-    const auto bands = rows.rows();
+  /// Gauss–Newton steps on what the clusters say together. Returns each plate's standard deviation.
+  Vector polish(Vector& offsets) const {
     const auto count = offsets.size();
-    std::vector<Matrix> slopes;
-    for (Index plate = 0; plate < count; ++plate) {
-      slopes.emplace_back(reach_[plate] > 0
-                              ? Matrix(spectra_.whiten(rows_per_mm(modulator, plate, groups_)) / per_mm_[plate])
-                              : Matrix::Zero(bands, 4));
-    }
-    Matrix information = 1e-12 * Matrix::Identity(count, count);
-    double turning = 0;
+    const Matrix start_rows = rows_at(offsets);
+    const auto prior = SpectralPrior::learn(spectra_, start_rows, 2, job_);
+    const Matrix stokes = prior.estimate(spectra_, start_rows, evidence_.typical);
+    std::vector<SteadyState> clusters;
     for (Index cluster = 0; cluster < stokes.cols(); ++cluster) {
-      const Matrix spectrum = stokes.col(cluster).reshaped(bands, 4);
-      const Matrix steady =
-          spectrum.col(0).asDiagonal() * white.rightCols(3);  // the fringes of an unchanging polarization
-      const Matrix normal = steady.transpose() * steady;
-      const Cholesky fit(normal + (1e-6 * normal.trace() + 1e-30) * Matrix::Identity(3, 3));
-      const Vector fringes = white.rightCols(3).cwiseProduct(spectrum.rightCols(3)).rowwise().sum();
-      const Vector state = fit.solve(steady.transpose() * fringes);
-      Matrix effects(bands, count);
-      for (Index plate = 0; plate < count; ++plate)
-        effects.col(plate) = spectrum.col(0).cwiseProduct(slopes[plate].rightCols(3) * state);
-      effects -= steady * fit.solve(steady.transpose() * effects);
-      information += evidence_.pixels[cluster] * effects.transpose() * effects;
-      turning += evidence_.pixels[cluster] * (fringes - steady * state).squaredNorm();
+      clusters.emplace_back(spectra_, prior.stationary, evidence_.typical.col(cluster), evidence_.pixels[cluster],
+                            stokes.col(cluster));
     }
-    // The turning has about three directions, of which a plate mimics one, and a scene has a few unrelated states.
-    constexpr double independent_turnings = 8;
-    const double noise = spectra_.floor * evidence_.pixels.sum();
-    return (Cholesky(information).inverse().diagonal() * (turning / independent_turnings + noise)).cwiseSqrt();
+    Matrix covariance;
+    for (int step = 0; step < 6; ++step) {
+      job_.check();
+      const auto modulator = moved(offsets);
+      const Matrix rows = spectra_.whiten(groups_.rows(modulator));
+      std::vector<Matrix> slopes(count, Matrix::Zero(rows.rows(), 4));
+      for (Index plate = 0; plate < count; ++plate) {
+        if (reach_[plate] > 0) slopes[plate] = spectra_.whiten(rows_per_mm(modulator, plate, groups_)) / per_mm_[plate];
+      }
+      std::vector<PlateVote> votes(clusters.size());
+      parallel_each(static_cast<int>(votes.size()),
+                    [&](int cluster) { votes[cluster] = clusters[cluster].vote(rows, slopes); });
+      PlateVote all{1e-6 * Matrix::Identity(count, count), Vector::Zero(count)};
+      for (const auto& vote : votes) all = {all.information + vote.information, all.pull + vote.pull};
+      covariance = Cholesky(all.information).inverse();
+      offsets = (offsets + (covariance * all.pull).cwiseMin(0.3).cwiseMax(-0.3)).cwiseMin(reach_).cwiseMax(-reach_);
+    }
+    // Clusters are not independent: several share each state, and each spectrum.
+    constexpr double alike = 4;
+    return (alike * covariance.diagonal()).cwiseSqrt();
   }
 
   const Modulator& nominal_;

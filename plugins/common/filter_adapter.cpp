@@ -115,7 +115,7 @@ class FilterHost : public Host {
 
   gboolean src_query(GstQuery* query) {
     if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-      answer_caps(src_, query, !gst_pad_is_linked(src_));
+      answer_caps(src_, query);
       return TRUE;
     }
     if (!gst_pad_query_default(src_, GST_OBJECT(owner_), query)) return FALSE;

@@ -50,8 +50,15 @@ const char* missing_step(std::string_view got, Media wanted) {
 
 }  // namespace
 
-void answer_caps(GstPad* pad, GstQuery* query, bool lenient) {
+void answer_caps(GstPad* pad, GstQuery* query) {
   Ref<GstCaps> caps(gst_pad_get_pad_template_caps(pad));
+  thread_local bool asking = false;  // the peer may be ours too, and would ask back
+  bool lenient = !gst_pad_is_linked(pad);
+  if (!lenient && !asking) {
+    asking = true;
+    lenient = gst_caps_is_empty(Ref<GstCaps>(gst_pad_peer_query_caps(pad, caps.get())).get()) != FALSE;
+    asking = false;
+  }
   if (lenient)
     caps.reset(gst_caps_merge(
         caps.release(),
@@ -64,12 +71,9 @@ void answer_caps(GstPad* pad, GstQuery* query, bool lenient) {
 
 bool Inlet::answer(GstQuery* query) const {
   switch (GST_QUERY_TYPE(query)) {
-    case GST_QUERY_CAPS: {
-      const Ref<GstCaps> own(gst_pad_get_pad_template_caps(pad_));
-      const Ref<GstCaps> possible(gst_pad_peer_query_caps(pad_, own.get()));
-      answer_caps(pad_, query, !gst_pad_is_linked(pad_) || gst_caps_is_empty(possible.get()));
+    case GST_QUERY_CAPS:
+      answer_caps(pad_, query);
       return true;
-    }
     case GST_QUERY_ACCEPT_CAPS:
       gst_query_set_accept_caps_result(query, TRUE);
       return true;

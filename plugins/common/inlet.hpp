@@ -29,7 +29,8 @@ class Inlet {
   std::int64_t count_ = 0;
 };
 
-/// Answers a caps query with a pad's own caps and, if `lenient`, those that users wrongly link to it.
-void answer_caps(GstPad* pad, GstQuery* query, bool lenient);
+/// Answers a caps query with a pad's own caps and, where its peer has none of those, the ones that users wrongly link
+/// to it.
+void answer_caps(GstPad* pad, GstQuery* query);
 
 }  // namespace spi::gst

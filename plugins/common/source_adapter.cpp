@@ -55,7 +55,7 @@ class SourceHost : public Host {
 
   bool query(GstQuery* query) {
     if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-      answer_caps(base_->srcpad, query, !gst_pad_is_linked(base_->srcpad));
+      answer_caps(base_->srcpad, query);
       return true;
     }
     if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && gst_base_src_is_live(base_)) {
