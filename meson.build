@@ -25,6 +25,7 @@ threads = [dependency('threads'), dependency('openmp')]
 glib = dependency('glib-2.0', include_type: 'system')
 eigen = dependency('eigen3', include_type: 'system')
 pango = dependency('pangocairo', include_type: 'system')
+zlib = dependency('zlib', include_type: 'system')
 tiff = dependency('libtiff-4', version: '>=4.5', include_type: 'system')
 aravis = dependency('aravis-0.8', version: '>=0.8.26', required: get_option('aravis'), include_type: 'system')
 gstreamer = []

@@ -80,7 +80,7 @@ sources += configure_file(
 )
 
 # Static, so that each plugin links only the code that it calls, and loads only the libraries that this code needs.
-needs = [threads, glib, eigen, highway, opencv, pango, tiff]
+needs = [threads, glib, eigen, highway, opencv, pango, tiff, zlib]
 spi = declare_dependency(
   link_with: static_library('spi', sources, dependencies: needs, gnu_symbol_visibility: 'inlineshidden'),
   include_directories: '.',
@@ -96,13 +96,40 @@ camera = declare_dependency(
   dependencies: [spi, aravis],
 )
 
-dipsp_needs = [spi, torch]
+network_needs = [spi, torch]
 dipsp = declare_dependency(
   link_with: static_library(
     'spi-dipsp',
     files('dipsp/fit.cpp', 'dipsp/network.cpp', 'dipsp/objective.cpp', 'dipsp/samples.cpp', 'dipsp/solver.cpp'),
-    dependencies: dipsp_needs,
+    dependencies: network_needs,
     gnu_symbol_visibility: 'inlineshidden',
   ),
-  dependencies: dipsp_needs,
+  dependencies: network_needs,
+)
+
+# The checksums are there only so that a new model rebuilds the file that embeds it.
+models = meson.project_source_root() / 'data/models'
+embedding = ['-DSPI_MODELS="@0@"'.format(models)]
+foreach name : ['ground-glass', 'speckle']
+  embedding += '-DSPI_MODEL_' + import('fs').hash(models / name + '.safetensors', 'md5')
+endforeach
+tsmpn = declare_dependency(
+  link_with: static_library(
+    'spi-tsmpn',
+    files('nn/layers.cpp', 'nn/safetensors.cpp', 'tsmpn/networks.cpp', 'tsmpn/rig.cpp', 'tsmpn/speckle.cpp'),
+    'tsmpn/stages.cpp',
+    link_whole: static_library('spi-models', 'tsmpn/model.cpp', cpp_args: embedding, dependencies: network_needs),
+    dependencies: network_needs,
+  ),
+  dependencies: network_needs,
+)
+
+training = declare_dependency(
+  link_with: static_library(
+    'spi-training',
+    files('train/augmenter.cpp', 'train/dataset.cpp', 'train/rig_lesson.cpp', 'train/rig_training.cpp'),
+    files('train/speckle_training.cpp', 'train/trainer.cpp'),
+    dependencies: tsmpn,
+  ),
+  dependencies: tsmpn,
 )

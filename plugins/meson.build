@@ -27,6 +27,7 @@ plugin_table = {
 }
 if not is_disabler(dipsp)
   plugin_table += {'dipsp': ['Stokes reconstruction by an untrained network', ['dipsp'], dipsp]}
+  plugin_table += {'tsmpn': ['Despeckling, and seeing through a scatterer', ['despeckle', 'tsmpn'], tsmpn]}
 endif
 
 plugins = []

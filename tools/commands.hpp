@@ -4,6 +4,9 @@
 
 namespace spi {
 
+struct Interrupted : std::exception {};
+
 void add_score_command(CLI::App& program);
+void add_train_command(CLI::App& program);
 
 }  // namespace spi

@@ -1,80 +1,27 @@
 #include "dipsp/fit.hpp"
 
-#include <ATen/Context.h>
-#include <ATen/Parallel.h>
 #include <ATen/TensorOperators.h>
 #include <ATen/core/grad_mode.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/zeros.h>
-#include <ATen/ops/zeros_like.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <chrono>
-#include <numbers>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "dipsp/network.hpp"
 #include "dipsp/objective.hpp"
 #include "dipsp/stopping.hpp"
+#include "nn/adam.hpp"
+#include "nn/runtime.hpp"
 #include "score/similarity.hpp"
 
 namespace spi {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-at::Device device_for(Device wanted) {
-  const bool present = at::hasCUDA() && at::detail::getCUDAHooks().hasCUDA();
-  if (wanted == Device::cuda && !present)
-    throw Error(
-        Fault::settings,
-        "device=cuda, but this LibTorch finds no CUDA device. Set device=auto, or build against a LibTorch with CUDA.");
-  return wanted != Device::cpu && present ? at::kCUDA : at::kCPU;
-}
-
-/// bfloat16 only where the processor has it: emulated, it is far slower than float32.
-at::ScalarType type_for(Precision precision, at::Device device) {
-#if defined(__x86_64__)
-  if (precision == Precision::automatic && device.is_cpu() && at::hasMKLDNN() && __builtin_cpu_supports("avx512bf16"))
-    return at::kBFloat16;
-#endif
-  return at::kFloat;
-}
-
-/// Adam on one tensor, with a running average of it that is smoother than any one step.
-class Adam {
- public:
-  explicit Adam(const at::Tensor& start)
-      : value(start.clone().requires_grad_()),
-        average(start.clone()),
-        mean_(at::zeros_like(start)),
-        square_(at::zeros_like(start)) {}
-
-  void step(double rate) {
-    const at::NoGradGuard untracked;
-    if (!value.grad().defined()) return;
-    constexpr double first_memory = 0.9;
-    constexpr double second_memory = 0.99;
-    ++steps_;
-    mean_.lerp_(value.grad(), 1 - first_memory);
-    square_.lerp_(value.grad().square(), 1 - second_memory);
-    const double unbiased = std::sqrt(1 - std::pow(second_memory, steps_)) / (1 - std::pow(first_memory, steps_));
-    value.addcdiv_(mean_, square_.sqrt().add_(1e-8), -rate * unbiased);
-    average.lerp_(value, std::max(0.02, 4.0 / (steps_ + 3)));
-    value.mutable_grad().reset();
-  }
-
-  at::Tensor value;
-  at::Tensor average;
-
- private:
-  at::Tensor mean_;
-  at::Tensor square_;
-  int steps_ = 0;
-};
 
 /// The fit of one cube.
 class Fit {
@@ -265,9 +212,9 @@ int NetworkFitter::channels_for(int scores) const {
 FitReport NetworkFitter::correct(const FitTask& task, CubeSpan stokes, const Job& job) {
   constexpr int least_side = 32;
   if (std::min(stokes.height, stokes.width) < least_side) return {};
-  // Both are per thread, and streaming threads are pooled. Debian's LibTorch starts with one thread.
+  // Grad mode is per thread, and streaming threads are pooled.
   const at::AutoGradMode tracked(true);
-  if (const int threads = omp_get_max_threads(); at::get_num_threads() != threads) at::set_num_threads(threads);
+  use_all_cores();
 
   const int channels = channels_for(task.scores.count);
   const Network network(options_.network, Samples::feature_count(channels), task.basis.columns);

@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "nn/device.hpp"
+
 namespace spi {
 
 enum class Architecture { res_unet, deep_decoder };
@@ -9,8 +11,6 @@ enum class Prior { sparsity, none };
 enum class Basis { learned, legendre_dct };
 enum class Schedule { joint, per_band };
 enum class StopRule { holdout, paper };
-enum class Device { automatic, cpu, cuda };
-enum class Precision { automatic, float32 };
 
 struct FitOptions {
   Architecture network = Architecture::res_unet;

@@ -1,5 +1,8 @@
 #include "io/image_file.hpp"
 
+#include <glib.h>
+#include <zlib.h>
+
 #include <bit>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -9,6 +12,21 @@
 
 namespace spi {
 namespace {
+
+constexpr std::string_view notes_chunk("tEXtspi-notes\0", 14);
+constexpr std::size_t first_chunk = 33;  // after a PNG's signature and header
+
+std::string big_endian(std::size_t number) {
+  const auto swapped = GUINT32_TO_BE(number);
+  return {reinterpret_cast<const char*>(&swapped), 4};
+}
+
+std::vector<std::string> notes_in(std::string_view bytes) {
+  const auto start = first_chunk + 4 + notes_chunk.size();
+  if (bytes.size() < start || bytes.substr(first_chunk + 4, notes_chunk.size()) != notes_chunk) return {};
+  const std::size_t length = 256 * static_cast<guchar>(bytes[first_chunk + 2]) + static_cast<guchar>(bytes[first_chunk + 3]);
+  return split(bytes.substr(start, std::max(length + 4, notes_chunk.size()) - notes_chunk.size()), ";");
+}
 
 bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
 
@@ -70,6 +88,7 @@ PendingFrame open_image(const Path& path) {
   format.height = image.rows;
   format.pixels = gray ? (deep ? Pixels::gray16_le : Pixels::gray8) : (deep ? Pixels::rgba64_le : Pixels::rgb);
   format.levels.bit_depth = stated_depth(file.bytes());
+  format.notes = notes_in(file.bytes());
   format.set_note(notes::lossy, is_jpeg(file.bytes()) || tiff.lossy);
   validate(format, path.string());
 
@@ -78,6 +97,17 @@ PendingFrame open_image(const Path& path) {
                        frame.strides[0]);
             gray ? image.copyTo(to) : cv::cvtColor(image, to, deep ? cv::COLOR_BGR2RGBA : cv::COLOR_BGR2RGB);
           }};
+}
+
+void write_png(const Path& path, const Frame& picture, bool overwrite) {
+  const auto& format = picture.format;
+  std::vector<std::uint8_t> encoded;
+  cv::imencode(".png", cv::Mat(format.height, format.width, format.pixels == Pixels::gray8 ? CV_8U : CV_16U, picture.planes[0], picture.strides[0]), encoded);
+  std::string bytes(encoded.begin(), encoded.end());
+  const auto chunk = cat(notes_chunk, join(format.notes, "; "));
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());
+  if (!format.notes.empty()) bytes.insert(first_chunk, big_endian(chunk.size() - 4) + chunk + big_endian(checksum));
+  write_file(path, bytes, overwrite);
 }
 
 }  // namespace spi

@@ -3,11 +3,22 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/parallel.hpp"
+#include "io/image_file.hpp"
+#include "io/stored_frame.hpp"
+#include "sim/speckle.hpp"
+
 namespace spi {
+namespace {
+
+constexpr int speckle_side = 1021;  // a prime, so that no two lenslets see the same grains
+
+}  // namespace
 
 Simulation::Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options,
                        const Playback& playback, Clock clock)
-    : simulator_(simulate(instrument)),
+    : simulator_(options.scene == SimulatedScene::chart ? simulate_chart(instrument) : simulate_ground_glass(instrument.mosaic.value_or(MosaicPattern()), options, options.seed)),
+      options_(options),
       readout_(levels, options.noise, options.seed),
       playback_(playback),
       live_clock_(options.live ? std::move(clock) : nullptr),
@@ -18,6 +29,13 @@ Simulation::Simulation(const Instrument& instrument, const Levels& levels, const
   format_.sensor_size = {format_.width, format_.height};
   truth_format_ = simulator_->truth(format_);
   if (!options.truth_location.empty()) truth_.emplace(options.truth_location, options.overwrite);
+  if (!options.training_location.empty() && options.scene != SimulatedScene::ground_glass) throw Error(Fault::settings, "training-location= needs scene=ground-glass.");
+  if (options.speckle > 0) {
+    const auto gains = speckle_gains(speckle_exponents(speckle_side, 0.8, options.seed), options.speckle);
+    // As anyone would, it exposes for the brightest grains.
+    exposure_ = 1 / Weights::Map(gains[0], speckle_side, speckle_side).maxCoeff();
+    speckle_ = exposure_ * Weights::Map(gains[0], speckle_side, speckle_side);
+  }
 }
 
 Timeline Simulation::timeline() const {
@@ -45,14 +63,44 @@ std::optional<PendingFrame> Simulation::next(const Job& job) {
       format_, [this](Frame& frame) { fill(frame); }, {number, time, format_.rate.time_of(index_) - time}};
 }
 
+void Simulation::expose(Frame& frame) const {
+  const int width = frame.format.width;
+  parallel_for(frame.format.height, 64, [&](int begin, int end) {
+    Eigen::RowVectorXf light(2L * width);
+    for (int y = begin; y < end; ++y) {
+      simulator_->expose_row(y, light.data());
+      for (int x = 0; speckle_.size() > 0 && x < width; x += speckle_side) {
+        const int length = std::min(speckle_side, width - x);
+        light.segment(x, length).array() *= speckle_.row((y + 389 * frame.stamp.number) % speckle_side).head(length).array();
+      }
+      readout_.read_row(light.data(), y, frame);
+    }
+  });
+}
+
 void Simulation::fill(Frame& frame) {
-  const Chart chart(truth_format_.width, truth_format_.height,
-                    1e-9 * static_cast<double>(format_.rate.time_of(frame.stamp.number)));
-  simulator_->expose(chart, readout_, frame);
-  if (!truth_) return;
+  simulator_->prepare(frame.stamp.number, 1e-9 * static_cast<double>(format_.rate.time_of(frame.stamp.number)));
+  expose(frame);
+  if (!truth_ && options_.training_location.empty()) return;
   const Cube cube(truth_format_.planes(), truth_format_.height, truth_format_.width);
-  chart.paint_truth(simulator_->truth_nm(), cube);
-  truth_->write(frame_of(truth_format_, cube, frame.stamp));
+  simulator_->paint_truth(cube);
+  if (truth_format_.media == Media::stokes) Eigen::VectorXf::Map(cube.data, cube.size()) *= exposure_;
+  if (truth_) truth_->write(frame_of(truth_format_, cube, frame.stamp));
+  if (!options_.training_location.empty()) write_pair(frame, cube);
+}
+
+void Simulation::write_pair(const Frame& frame, CubeView truth) const {
+  StoredFrame clear(picture_from(truth_format_, Pixels::gray8));
+  clear.format.notes = format_.notes;
+  for (int y = 0; y < truth.height; ++y) {
+    std::transform(truth.row(0, y), truth.row(0, y + 1), clear.row(y), [](float value) { return std::lround(255 * std::min(value, 1.0F)); });
+  }
+  for (const auto& [folder, picture] : {std::pair<const char*, const Frame*>("scattered", &frame), {"clear", &clear}}) {
+    const auto place = Path(options_.training_location) / folder;
+    std::error_code ignored;
+    std::filesystem::create_directories(place, ignored);
+    write_png(place / NamePattern("%05d.png").name_of(frame.stamp.number), *picture, options_.overwrite);
+  }
 }
 
 }  // namespace spi

@@ -2,11 +2,17 @@
 
 #include "io/cube_recorder.hpp"
 #include "io/playlist.hpp"
-#include "sim/simulator.hpp"
+#include "sim/ground_glass.hpp"
+#include "sim/readout.hpp"
 
 namespace spi {
 
-struct SimulationOptions {
+enum class SimulatedScene { chart, ground_glass };
+
+struct SimulationOptions : GroundGlassOptions {
+  SimulatedScene scene = SimulatedScene::chart;
+  double speckle = 0;
+  std::string training_location;
   double noise = 0.01;
   int seed = 0;
   bool live = false;
@@ -28,10 +34,15 @@ class Simulation : public FrameSource {
 
  private:
   void wait_for_exposure(const Job& job);
+  void expose(Frame& frame) const;
   void fill(Frame& frame);
+  void write_pair(const Frame& frame, CubeView truth) const;
 
   std::unique_ptr<Simulator> simulator_;
+  SimulationOptions options_;
   Readout readout_;
+  Weights speckle_;
+  float exposure_ = 1;
   Playback playback_;
   Clock live_clock_;
   Format format_;

@@ -2,16 +2,32 @@
 
 #include <algorithm>
 
-#include "base/parallel.hpp"
 #include "lenslet/camera.hpp"
 #include "mosaic/format.hpp"
+#include "sim/chart.hpp"
 
 namespace spi {
 namespace {
 
-class LensletSimulator : public Simulator {
+/// What the two cameras share: the chart, as large as their picture of it.
+class ChartSimulator : public Simulator {
+ public:
+  void prepare(std::int64_t /*number*/, double seconds) override {
+    const auto picture = truth(frames());
+    chart_.emplace(picture.width, picture.height, seconds);
+  }
+
+  void paint_truth(CubeSpan cube) const override { chart_->paint_truth(nm_, cube); }
+
+ protected:
+  std::optional<Chart> chart_;
+  Vector nm_;  // of the truth's bands
+};
+
+class LensletSimulator : public ChartSimulator {
  public:
   explicit LensletSimulator(const Instrument& instrument) : camera_(instrument) {
+    nm_ = camera_.centers_nm;
     Vector nm(camera_.height);
     for (int y = 0; y < camera_.height; ++y) nm[y] = camera_.nm_at(y);
     const Matrix rows = need(instrument, &Instrument::modulator, "modulator").rows(camera_.bands_at(nm));
@@ -32,15 +48,13 @@ class LensletSimulator : public Simulator {
     return format;
   }
 
-  Vector truth_nm() const override { return camera_.centers_nm; }
-
-  void expose_row(const Chart& chart, int y, float* light) const override {
+  void expose_row(int y, float* light) const override {
     std::fill_n(light, camera_.width, 0);
     for (const auto& [left, top] : camera_.corners) {
       const int begin = std::max(0, static_cast<int>(std::ceil(left)));
       const int end = std::min(camera_.width, static_cast<int>(std::ceil(left)) + camera_.side);
       if (y >= top && y < top + camera_.side && begin < end)
-        chart.paint(readings_[y], begin - left, y - top, light + begin, end - begin);
+        chart_->paint(readings_[y], begin - left, y - top, light + begin, end - begin);
     }
   }
 
@@ -49,7 +63,7 @@ class LensletSimulator : public Simulator {
   std::vector<Vector> readings_;  // of each kind of surface, on each sensor row
 };
 
-class MosaicSimulator : public Simulator {
+class MosaicSimulator : public ChartSimulator {
  public:
   MosaicSimulator(const MosaicPattern& pattern, std::array<int, 2> size) : pattern_(pattern), size_(size) {
     check_size(size[0], size[1], 1, "The instrument's sensor");
@@ -72,13 +86,12 @@ class MosaicSimulator : public Simulator {
   Format truth(const Format& frames) const override {
     return polarization_format(frames, 3, pattern_.colors.has_value());
   }
-  Vector truth_nm() const override { return nm_; }
 
-  void expose_row(const Chart& chart, int y, float* light) const override {
+  void expose_row(int y, float* light) const override {
     const int period = pattern_.colors ? 4 : 2;
     float* view = light + size_[0];
     for (int phase = 0; phase < period; ++phase) {
-      chart.paint(readings_[y % 4 * 4 + phase], 0, y, view, size_[0]);
+      chart_->paint(readings_[y % 4 * 4 + phase], 0, y, view, size_[0]);
       for (int x = phase; x < size_[0]; x += period) light[x] = view[x];
     }
   }
@@ -86,23 +99,12 @@ class MosaicSimulator : public Simulator {
  private:
   MosaicPattern pattern_;
   std::array<int, 2> size_;
-  Vector nm_;
   std::array<Vector, 16> readings_;  // of each kind of surface, at each site of the 4×4 cell
 };
 
 }  // namespace
 
-void Simulator::expose(const Chart& chart, const Readout& readout, Frame& frame) const {
-  parallel_for(frame.format.height, 64, [&](int begin, int end) {
-    const Floats light(2L * frame.format.width);
-    for (int y = begin; y < end; ++y) {
-      expose_row(chart, y, light.data());
-      readout.read_row(light.data(), y, frame);
-    }
-  });
-}
-
-std::unique_ptr<Simulator> simulate(const Instrument& instrument) {
+std::unique_ptr<Simulator> simulate_chart(const Instrument& instrument) {
   if (!instrument.mosaic) return std::make_unique<LensletSimulator>(instrument);
   return std::make_unique<MosaicSimulator>(*instrument.mosaic,
                                            instrument.sensor.value_or(Sensor()).size.value_or(std::array{2448, 2048}));

@@ -4,12 +4,10 @@
 
 #include "cube/frame.hpp"
 #include "instrument/instrument.hpp"
-#include "sim/chart.hpp"
-#include "sim/readout.hpp"
 
 namespace spi {
 
-/// A camera looking at the chart.
+/// A camera's optics and what it looks at.
 class Simulator {
  public:
   virtual ~Simulator() = default;
@@ -20,16 +18,16 @@ class Simulator {
   /// The format of a perfect reconstruction of such frames.
   virtual Format truth(const Format& frames) const = 0;
 
-  /// The wavelength at which each of the truth's bands is taken.
-  virtual Vector truth_nm() const = 0;
+  /// Sets the scene for one frame.
+  virtual void prepare(std::int64_t number, double seconds) = 0;
 
   /// Writes the light on sensor row `y`, in fractions of full scale. `light` has room for two rows.
-  virtual void expose_row(const Chart& chart, int y, float* light) const = 0;
+  virtual void expose_row(int y, float* light) const = 0;
 
-  void expose(const Chart& chart, const Readout& readout, Frame& frame) const;
+  virtual void paint_truth(CubeSpan cube) const = 0;
 };
 
-/// A lenslet camera or a mosaic one, whichever the instrument describes.
-std::unique_ptr<Simulator> simulate(const Instrument& instrument);
+/// A lenslet camera or a mosaic one, whichever the instrument describes, looking at the chart.
+std::unique_ptr<Simulator> simulate_chart(const Instrument& instrument);
 
 }  // namespace spi

@@ -1,4 +1,5 @@
 // spisrc num-buffers=3 ! remap ! dipsp ! stokesviz ! videoconvert ! x264enc ! mp4mux ! filesink location=scene.mp4
+#include "common/network_settings.hpp"
 #include "common/reconstruction.hpp"
 #include "dipsp/solver.hpp"
 
@@ -16,7 +17,8 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
   }
 
   static Properties<Settings> properties() {
-    return shared_properties()
+    auto table = shared_properties();
+    return add_device(table, &Settings::device)
         .add("network", &Settings::network, "The untrained network",
              {{"res-unet", "A residual U-Net"}, {"deep-decoder", "1x1 convolutions and upsampling"}})
         .add("prior", &Settings::prior, "What the network emits",
@@ -36,8 +38,7 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
              "The most seconds of steps for a frame; 0 for no limit. A limit makes results depend on the machine", 0,
              1e6)
         .add("seed", &Settings::seed, "One seed and thread count give one result on a CPU", 0, G_MAXINT)
-        .add("device", &Settings::device, "Where the network runs",
-             {{"auto", "A CUDA device if there is one"}, {"cpu", "The CPU"}, {"cuda", "A CUDA device"}})
+        
         .add("precision", &Settings::precision, "Of the convolutions",
              {{"auto", "bfloat16 on a CPU that has it"}, {"float32", "Always float32"}});
   }

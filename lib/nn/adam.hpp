@@ -1,0 +1,37 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+#include <ATen/core/grad_mode.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace spi {
+
+/// Adam on one tensor, with a running average of it that is smoother than any one step.
+struct Adam {
+  explicit Adam(const at::Tensor& start) : value(start.clone().requires_grad_()), average(start.clone()), mean(at::zeros_like(start)), square(at::zeros_like(start)) {}
+
+  void step(double rate) {
+    const at::NoGradGuard untracked;
+    if (!value.grad().defined()) return;
+    constexpr double first_memory = 0.9;
+    constexpr double second_memory = 0.99;
+    ++steps;
+    mean.lerp_(value.grad(), 1 - first_memory);
+    square.lerp_(value.grad().square(), 1 - second_memory);
+    const double unbiased = std::sqrt(1 - std::pow(second_memory, steps)) / (1 - std::pow(first_memory, steps));
+    value.addcdiv_(mean, square.sqrt().add_(1e-8), -rate * unbiased);
+    average.lerp_(value, std::max(0.02, 4.0 / (steps + 3)));
+    value.mutable_grad().reset();
+  }
+
+  at::Tensor value;
+  at::Tensor average;
+  at::Tensor mean;
+  at::Tensor square;
+  int steps = 0;
+};
+
+}  // namespace spi
