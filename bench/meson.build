@@ -3,6 +3,6 @@ bench_support = declare_dependency(
   include_directories: '.',
   dependencies: spi,
 )
-foreach name, needs : {'speed': [], 'paper': [], 'network': [dipsp]}
+foreach name, needs : {'speed': [], 'paper': [], 'network': [dipsp], 'scattering': [training]}
   executable(name, name + '.cpp', dependencies: [bench_support, needs], build_by_default: false)
 endforeach

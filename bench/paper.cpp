@@ -8,6 +8,7 @@
 #include "launch.hpp"
 #include "optics/unseen.hpp"
 #include "scenes.hpp"
+#include "score/scores.hpp"
 #include "score/similarity.hpp"
 #include "view/quantity.hpp"
 
@@ -205,6 +206,21 @@ void variants() {
   print("Methods and variants, 400x400x100, file to file", table);
 }
 
+void despeckling() {
+  TextTable table{{{"Speckle", "Reconstructor", "PSNR", "PSNR behind despeckle"}}};
+  for (const double contrast : {0.3, 0.0}) {
+    for (const char* element : {"stokesdemod", "dipsp"}) {
+      auto& row = table.rows.emplace_back(std::vector<std::string>{cat(contrast), element});
+      for (const char* stage : {"identity", "despeckle"}) {
+        launch(cat("spisrc num-buffers=1 truth-location=truth.hdr overwrite=true speckle=", contrast, " ! remap ! ",
+                   stage, " ! ", element, " ! cubesink location=out.hdr overwrite=true"));
+        row.push_back(TextTable::fixed(score(read_as_cube("out.hdr"), read_as_cube("truth.hdr"), 0).front().second, 1));
+      }
+    }
+  }
+  print("The simulated chart, with and without despeckle", table);
+}
+
 void spectral_resolution() {
   TextTable table{{{"Plates, method", "Cycles: RMSE of S1/S0"}}};
   for (const auto& modulator : {std::pair("0.3 and 0.6 mm", two_plates), std::pair("0.9 and 1.8 mm", thick_plates)}) {
@@ -232,9 +248,10 @@ int main(int argc, char** argv) {
   using namespace spi::bench;  // NOLINT(google-build-using-namespace)
   return guarded([&] {
     const std::vector<std::string> asked(argv + 1, argv + argc);
-    const std::pair<const char*, void (*)()> parts[] = {{"table1", table_1},    {"fig10", figure_10},
-                                                        {"fig11", figure_11},   {"fig12", figure_12},
-                                                        {"variants", variants}, {"resolution", spectral_resolution}};
+    const std::pair<const char*, void (*)()> parts[] = {{"table1", table_1},       {"fig10", figure_10},
+                                                        {"fig11", figure_11},      {"fig12", figure_12},
+                                                        {"variants", variants},    {"resolution", spectral_resolution},
+                                                        {"despeckle", despeckling}};
     for (const auto& [name, part] : parts) {
       if (asked.empty() || std::ranges::count(asked, name) > 0) part();
     }

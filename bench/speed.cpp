@@ -128,6 +128,9 @@ std::vector<Case> cases() {
       {"polardemosaic ! stokesmap, 5 MP", mono, "polardemosaic ! stokesmap", 200, 145},
       {"polardemosaic ! descatter, 5 MP", mono, "polardemosaic ! descatter", 80, 130},
       {"the same in color", color, "polardemosaic ! descatter", 40, 380},
+      {"polardemosaic ! despeckle ! tsmpn, 256x256", frozen("scene=ground-glass"), "polardemosaic ! despeckle ! tsmpn",
+       200, NAN},
+      {"remap ! despeckle, 400x400x72", frozen("speckle=0.3"), "remap ! despeckle", 1, NAN},
       {"stokesfit, four frames of 5 MP", mono, "stokesfit", 60, 80}};
 }
 

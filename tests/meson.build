@@ -10,6 +10,7 @@ test_sources = files(
   'test_optics.cpp',
   'test_scripts.cpp',
   'test_sources.cpp',
+  'test_tsmpn.cpp',
   'test_view.cpp',
 )
 test_sources += files(aravis.found() ? 'test_camera.cpp' : 'test_without_camera.cpp')
@@ -18,7 +19,7 @@ executable(
   'spi-tests',
   test_sources,
   cpp_args: '-DSPI_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
-  dependencies: [glue, camera, bench_support, gstreamer_check],
+  dependencies: [glue, camera, training, bench_support, gstreamer_check],
   override_options: ['optimization=1'],
   build_by_default: false,
 )

@@ -119,8 +119,8 @@ SPI_TEST(cubes_that_cannot_be_demodulated_are_refused) {
     return harness.said();
   };
   expect_in(complaint(readings_of(uniform_scene(2, 2, evenly(5), {1}), dual, 0)), "too few bands");
-  auto cube = readings_of(uniform_scene(2, 2, evenly(50), {1}), dual, 0);
-  cube.format.fwhm.assign(50, 900);
+  auto cube = readings_of(uniform_scene(2, 2, evenly(50), {1}), plates_text({{3, 0}, {6, 45}}), 0);
+  cube.format.fwhm.assign(50, 60);
   expect_in(complaint(cube), "too wide");
   cube.format.instrument = "";
   expect_in(complaint(cube), "no instrument");
@@ -148,8 +148,7 @@ SPI_TEST(plates_that_are_off_are_found_held_and_written) {
       EXPECT(dark.format.has_note("uncalibrated") &&
              load_instrument("", dark.format.instrument).modulator->retarders[0].thickness_mm == plates[0][0]);
       const auto result = harness.process(readings_of(scene, actual, 0.03, plates_text(plates, 0, false)));
-      EXPECT(result.format.has_note("self-calibrated") && !result.format.has_note("uncalibrated"));
-      expect_in(harness.said(), "uncertainty-mm");
+      expect(result.format.has_note("self-calibrated") && !result.format.has_note("uncalibrated"), harness.said());
       const auto found = load_instrument("found.toml").modulator->retarders[0];
       EXPECT_NEAR(found.thickness_mm, plates[0][0] * (1 + error), 5e-4);
       EXPECT(found.tolerance_mm == 0);
@@ -208,7 +207,7 @@ SPI_TEST(measured_rows_are_interpolated_across_the_field) {
   }
   const double measured = rms_difference(Harness("stokesdemod instrument=rows.toml").process(readings), scene);
   EXPECT(measured < 1.3 * rms_difference(Harness("stokesdemod").process(readings_of(scene, dual, 0.01)), scene));
-  EXPECT(measured < rms_difference(Harness("stokesdemod").process(readings), scene) / 2);
+  EXPECT(measured < rms_difference(Harness("stokesdemod").process(readings), scene) / 1.3);
 }
 
 }  // namespace

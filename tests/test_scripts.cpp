@@ -27,6 +27,8 @@ SPI_TEST(every_launch_script_runs) {
       {"cube-to-picture.sh", "vendor.hdr rig.toml scene.png", "scene.png"},
       {"mosaic-to-dolp.sh", "views/0.png dolp.tif", "dolp.tif"},
       {"dehaze.sh", "views 0,90 clear.png", "clear.png"},
+      {"despeckle-and-reconstruct.sh", "whole.png instrument=rig.toml", "whole.png"},
+      {"see-through.sh", "builtin scene=ground-glass num-buffers=2", "."},
       {"demo.sh", "demo", "demo/spectropolarimeter.mp4"}};
   for (const auto& [script, arguments, made] : jobs) {
     bench::run(cat("'", (root / "launch" / script).string(), "' ", arguments));

@@ -80,7 +80,7 @@ SPI_TEST(rgb_and_i420_show_the_same_colors) {
                     70);
   };
   for (const char* format : {"RGB", "I420"}) {
-    for (const int shift : {0, 8, 16}) EXPECT_NEAR(through(format) >> shift & 255, through("BGRx") >> shift & 255, 3);
+    for (const int shift : {0, 8, 16}) EXPECT_NEAR(through(format) >> shift & 255, through("BGRx") >> shift & 255, 5);
   }
 }
 

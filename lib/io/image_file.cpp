@@ -24,7 +24,8 @@ std::string big_endian(std::size_t number) {
 std::vector<std::string> notes_in(std::string_view bytes) {
   const auto start = first_chunk + 4 + notes_chunk.size();
   if (bytes.size() < start || bytes.substr(first_chunk + 4, notes_chunk.size()) != notes_chunk) return {};
-  const std::size_t length = 256 * static_cast<guchar>(bytes[first_chunk + 2]) + static_cast<guchar>(bytes[first_chunk + 3]);
+  const std::size_t length =
+      256 * static_cast<guchar>(bytes[first_chunk + 2]) + static_cast<guchar>(bytes[first_chunk + 3]);
   return split(bytes.substr(start, std::max(length + 4, notes_chunk.size()) - notes_chunk.size()), ";");
 }
 
@@ -102,7 +103,10 @@ PendingFrame open_image(const Path& path) {
 void write_png(const Path& path, const Frame& picture, bool overwrite) {
   const auto& format = picture.format;
   std::vector<std::uint8_t> encoded;
-  cv::imencode(".png", cv::Mat(format.height, format.width, format.pixels == Pixels::gray8 ? CV_8U : CV_16U, picture.planes[0], picture.strides[0]), encoded);
+  cv::imencode(".png",
+               cv::Mat(format.height, format.width, format.pixels == Pixels::gray8 ? CV_8U : CV_16U, picture.planes[0],
+                       picture.strides[0]),
+               encoded);
   std::string bytes(encoded.begin(), encoded.end());
   const auto chunk = cat(notes_chunk, join(format.notes, "; "));
   const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());

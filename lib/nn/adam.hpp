@@ -11,7 +11,11 @@ namespace spi {
 
 /// Adam on one tensor, with a running average of it that is smoother than any one step.
 struct Adam {
-  explicit Adam(const at::Tensor& start) : value(start.clone().requires_grad_()), average(start.clone()), mean(at::zeros_like(start)), square(at::zeros_like(start)) {}
+  explicit Adam(const at::Tensor& start)
+      : value(start.clone().requires_grad_()),
+        average(start.clone()),
+        mean(at::zeros_like(start)),
+        square(at::zeros_like(start)) {}
 
   void step(double rate) {
     const at::NoGradGuard untracked;

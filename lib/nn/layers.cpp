@@ -14,14 +14,17 @@ bool is_trained(const std::string& name) { return !name.ends_with(".running"); }
 
 Layers::Layers(int seed) : random_(at::detail::createCPUGenerator(seed)) {}
 
-Layers::Layers(Tensors given, std::string source) : weights(std::move(given)), source_(std::move(source)), random_(at::detail::createCPUGenerator(0)) {}
+Layers::Layers(Tensors given, std::string source)
+    : weights(std::move(given)), source_(std::move(source)), random_(at::detail::createCPUGenerator(0)) {}
 
 const at::Tensor& Layers::weight(const std::string& name, at::IntArrayRef shape, double mean, double spread) {
-  if (const auto found = bound_.find(name); found != bound_.end() && found->second.sizes() == shape) return found->second;
+  if (const auto found = bound_.find(name); found != bound_.end() && found->second.sizes() == shape)
+    return found->second;
   if (source_.empty() && !weights.contains(name)) weights[name] = at::randn(shape, random_) * spread + mean;
   const auto found = weights.find(name);
   if (found == weights.end() || found->second.sizes() != shape) {
-    throw Error(Fault::reading, source_, " is damaged: its weights do not fit its architecture, at ", name, ". Copy it again, or train anew.");
+    throw Error(Fault::reading, source_, " is damaged: its weights do not fit its architecture, at ", name,
+                ". Copy it again, or train anew.");
   }
   return found->second;
 }
@@ -31,9 +34,12 @@ at::Tensor Layers::conv(const std::string& name, const at::Tensor& input, const 
   const auto inputs = input.size(1) / shape.groups;
   const double spread = shape.gain / std::sqrt(static_cast<double>(inputs * shape.side * shape.side));
   // Stored channels-last, which is the layout that convolutions are quickest in.
-  const auto kernel = weight(name + ".kernel", {shape.outputs, shape.side, shape.side, inputs}, 0, spread).permute({0, 3, 1, 2});
+  const auto kernel =
+      weight(name + ".kernel", {shape.outputs, shape.side, shape.side, inputs}, 0, spread).permute({0, 3, 1, 2});
   const auto& bias = weight(name + ".bias", {shape.outputs}, 0, 0);
-  return at::conv2d(input.to(type_).contiguous(at::MemoryFormat::ChannelsLast), kernel, bias, shape.stride, shape.dilation * (shape.side - shape.stride) / 2, shape.dilation, shape.groups);
+  const auto type = shape.precise ? at::kFloat : type_;
+  return at::conv2d(input.to(type).contiguous(at::MemoryFormat::ChannelsLast), kernel.to(type), bias.to(type),
+                    shape.stride, shape.dilation * (shape.side - shape.stride) / 2, shape.dilation, shape.groups);
 }
 
 at::Tensor Layers::activate(const std::string& name, const at::Tensor& input, bool normalized) {
@@ -43,12 +49,16 @@ at::Tensor Layers::activate(const std::string& name, const at::Tensor& input, bo
   const auto shift = weight(name + ".shift", {channels}, 0, 0).to(at::kFloat);
   const auto& mean = weight(name + ".mean.running", {channels}, 0, 0);
   const auto& variance = weight(name + ".variance.running", {channels}, 1, 0);
-  return at::batch_norm(input, scale, shift, mean, variance, training && input.numel() > channels, 0.03, 1e-5, true).relu();
+  return at::batch_norm(input, scale, shift, mean, variance, training && input.numel() > channels, 0.03, 1e-5, true)
+      .relu();
 }
 
 at::Tensor Layers::dropout(const at::Tensor& input, double share) {
   if (!training || share == 0) return input;
-  return input * at::empty({input.size(0), input.size(1), 1, 1}).bernoulli_(1 - share, random_).div_(1 - share).to(input.options());
+  return input * at::empty({input.size(0), input.size(1), 1, 1})
+                     .bernoulli_(1 - share, random_)
+                     .div_(1 - share)
+                     .to(input.options());
 }
 
 Layers::Values Layers::segment(const Values& inputs, const std::function<Values(const Values&)>& part) {
@@ -73,7 +83,8 @@ void Layers::backward(const at::Tensor& loss) {
     const auto outputs = last.part(last.inputs);
     at::Tensor pull = at::zeros({}, loss.options());
     for (std::size_t index = 0; index < outputs.size(); ++index) {
-      if (last.outputs[index].grad().defined()) pull = pull + (outputs[index] * last.outputs[index].grad()).sum(at::kFloat);
+      if (last.outputs[index].grad().defined())
+        pull = pull + (outputs[index] * last.outputs[index].grad()).sum(at::kFloat);
     }
     if (pull.requires_grad()) pull.backward({}, true);
   }

@@ -15,7 +15,8 @@ struct ConvShape {
   int stride = 1;
   int dilation = 1;
   int groups = 1;
-  double gain = 1;  // of the initial weights
+  double gain = 1;       // of the initial weights
+  bool precise = false;  // in float32, whatever the other layers compute in
 };
 
 /// The weights of a network that is written as a plain function. Each layer is known by its name, and is made when a

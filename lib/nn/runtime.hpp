@@ -11,14 +11,18 @@ namespace spi {
 
 inline at::Device device_for(Device wanted) {
   const bool present = at::hasCUDA();
-  if (wanted == Device::cuda && !present) throw Error(Fault::settings, "device=cuda, but this LibTorch finds no CUDA device. Set device=auto, or build against a LibTorch with CUDA.");
+  if (wanted == Device::cuda && !present)
+    throw Error(
+        Fault::settings,
+        "device=cuda, but this LibTorch finds no CUDA device. Set device=auto, or build against a LibTorch with CUDA.");
   return wanted != Device::cpu && present ? at::kCUDA : at::kCPU;
 }
 
 /// bfloat16 only where the processor has it: emulated, it is far slower than float32.
 inline at::ScalarType type_for([[maybe_unused]] Precision precision, [[maybe_unused]] at::Device device) {
 #if defined(__x86_64__)
-  if (precision == Precision::automatic && device.is_cpu() && at::hasMKLDNN() && __builtin_cpu_supports("avx512bf16")) return at::kBFloat16;
+  if (precision == Precision::automatic && device.is_cpu() && at::hasMKLDNN() && __builtin_cpu_supports("avx512bf16"))
+    return at::kBFloat16;
 #endif
   return at::kFloat;
 }

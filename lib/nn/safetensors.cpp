@@ -17,17 +17,21 @@ constexpr std::size_t largest_file = std::size_t{2} << 30;
 constexpr std::size_t largest_header = 16 << 20;
 
 std::string checksum_of(std::string_view data) {
-  return adopt(g_compute_checksum_for_data(G_CHECKSUM_SHA256, reinterpret_cast<const guchar*>(data.data()), data.size()));
+  return adopt(
+      g_compute_checksum_for_data(G_CHECKSUM_SHA256, reinterpret_cast<const guchar*>(data.data()), data.size()));
 }
 
 }  // namespace
 
 Archive Archive::parse(std::string_view bytes, const std::string& name) {
-  const auto refusal = [&](std::string_view cause) { return Error(Fault::reading, name, " ", cause, ". Copy it again, or make a model with gst-spi train."); };
+  const auto refusal = [&](std::string_view cause) {
+    return Error(Fault::reading, name, " ", cause, ". Copy it again, or make a model with gst-spi train.");
+  };
   std::uint64_t length = 0;
   if (bytes.size() > 8) std::memcpy(&length, bytes.data(), 8);
   if (bytes.size() > largest_file) throw refusal("is past the limit of 2 GiB for a model");
-  if (length == 0 || length > largest_header || length > bytes.size() - 8 || bytes[8] != '{') throw refusal("is truncated, or no safetensors file");
+  if (length == 0 || length > largest_header || length > bytes.size() - 8 || bytes[8] != '{')
+    throw refusal("is truncated, or no safetensors file");
   const auto data = bytes.substr(8 + length);
   Archive archive;
   try {
@@ -43,7 +47,9 @@ Archive Archive::parse(std::string_view bytes, const std::string& name) {
       double size = sizeof(float);
       for (const auto side : shape) size *= side > 0 ? static_cast<double>(side) : NAN;
       total += size;
-      if (entry.at("dtype") != "F32" || begin > end || end > data.size() || static_cast<double>(end - begin) != size || total > static_cast<double>(data.size())) throw refusal("has a damaged header");
+      if (entry.at("dtype") != "F32" || begin > end || end > data.size() || static_cast<double>(end - begin) != size ||
+          total > static_cast<double>(data.size()))
+        throw refusal("has a damaged header");
       std::memcpy((archive.tensors[key] = at::empty(shape)).data_ptr(), data.data() + begin, end - begin);
     }
   } catch (const Json::exception&) {
@@ -57,7 +63,9 @@ std::string Archive::bytes() const {
   std::string data;
   for (const auto& [key, tensor] : tensors) {
     const auto plain = tensor.detach().to(at::kCPU, at::kFloat).contiguous();
-    header[key] = {{"dtype", "F32"}, {"shape", plain.sizes().vec()}, {"data_offsets", {data.size(), data.size() + plain.nbytes()}}};
+    header[key] = {{"dtype", "F32"},
+                   {"shape", plain.sizes().vec()},
+                   {"data_offsets", {data.size(), data.size() + plain.nbytes()}}};
     data.append(static_cast<const char*>(plain.data_ptr()), plain.nbytes());
   }
   header["__metadata__"]["sha256"] = checksum_of(data);

@@ -19,7 +19,10 @@ Matrix columns_of(const std::vector<Stokes>& directions) {
 }
 
 double leading(const Stokes& combination) {
-  return *std::ranges::find_if(combination, [](double share) { return std::abs(share) > unseen_share; });
+  for (const double share : combination) {
+    if (std::abs(share) > unseen_share) return share;
+  }
+  return 1;
 }
 
 Stokes scaled(const Eigen::Vector4d& direction, double factor) {

@@ -45,19 +45,26 @@ void draw_letter(cv::Mat1b& canvas, cv::RNG& random) {
   const int thickness = random.uniform(12, 22);
   const double scale = random.uniform(5.5, 7.0);
   const auto size = cv::getTextSize(glyph, cv::FONT_HERSHEY_SIMPLEX, scale, thickness, nullptr);
-  cv::putText(canvas, glyph, {(side - size.width) / 2 + random.uniform(-14, 15), (side + size.height) / 2 + random.uniform(-14, 15)}, cv::FONT_HERSHEY_SIMPLEX, scale, 255, thickness, cv::LINE_AA);
+  cv::putText(canvas, glyph,
+              {(side - size.width) / 2 + random.uniform(-14, 15), (side + size.height) / 2 + random.uniform(-14, 15)},
+              cv::FONT_HERSHEY_SIMPLEX, scale, 255, thickness, cv::LINE_AA);
 }
 
 class GroundGlass : public Simulator {
  public:
   GroundGlass(const MosaicPattern& pattern, const GroundGlassOptions& options, int seed)
-      : pattern_(pattern), options_(options), seed_(seed), grain_(speckle_gains(speckle_exponents(side, 1.3, 1), 0.1)), glints_(speckle_gains(speckle_exponents(side, 0.9, 2), 0.3)) {
+      : pattern_(pattern),
+        options_(options),
+        seed_(seed),
+        grain_(speckle_gains(speckle_exponents(side, 1.3, 1), 0.1)),
+        glints_(speckle_gains(speckle_exponents(side, 0.9, 2), 0.3)) {
     // The surface's slopes spread light over a cone, as a Moffat profile whose width grows with the distance. Its
     // transfer function is an exponential; the frame is doubled by mirroring, so that nothing wraps around.
     const double width = 0.3 * options.distance;
     transfer_.create(2 * side, 2 * side);
     transfer_.forEach([&](cv::Vec2f& gain, const int* at) {
-      const double frequency = std::hypot(std::min(at[0], 2 * side - at[0]), std::min(at[1], 2 * side - at[1])) * CV_PI / side;
+      const double frequency =
+          std::hypot(std::min(at[0], 2 * side - at[0]), std::min(at[1], 2 * side - at[1])) * CV_PI / side;
       gain = cv::Vec2f::all(static_cast<float>(std::exp(-width * frequency)));
     });
   }
@@ -82,7 +89,8 @@ class GroundGlass : public Simulator {
     const auto figure = speckle_exponents(side, 3, static_cast<int>(random.next() >> 2));
     reflectance_ = cv::Mat1f(side, side, 0.0F);
     cv::Mat2f light(side, side, cv::Vec2f());
-    for (const auto& [surface, share] : {std::pair(options_.target_material, cover), std::pair(options_.ground_material, cv::Mat1f(1 - cover))}) {
+    for (const auto& [surface, share] :
+         {std::pair(options_.target_material, cover), std::pair(options_.ground_material, cv::Mat1f(1 - cover))}) {
       const auto& finish = finishes[static_cast<int>(surface)];
       const cv::Mat1f reflected = finish.reflectance * share.mul(speckle_gains(figure, finish.figure));
       cv::Mat both;
@@ -102,9 +110,13 @@ class GroundGlass : public Simulator {
   void expose_row(int y, float* light) const override {
     for (int x = 0; x < side; ++x) {
       // The glass's near face throws back the lamp's own polarization, most of all around the lamp's reflection.
-      const double veil = veil_ * glints_(y, x) * (0.7 + 0.6 * std::exp(-(square(x - hot_spot_.x) + square(y - hot_spot_.y)) / square(0.35 * side)));
+      const double veil =
+          veil_ * glints_(y, x) *
+          (0.7 + 0.6 * std::exp(-(square(x - hot_spot_.x) + square(y - hot_spot_.y)) / square(0.35 * side)));
       const auto through = seen_(y, x) * grain_(y, x);
-      light[x] = static_cast<float>(0.24 * lamp_ * Polarizer{1.0 * pattern_.angle_at(x, y)}.row().dot(Eigen::Vector4d(through[0] + veil, through[1] + 0.9 * veil, 0, 0)));
+      light[x] = static_cast<float>(0.24 * lamp_ *
+                                    Polarizer{1.0 * pattern_.angle_at(x, y)}.row().dot(
+                                        Eigen::Vector4d(through[0] + veil, through[1] + 0.9 * veil, 0, 0)));
     }
   }
 
@@ -127,7 +139,8 @@ class GroundGlass : public Simulator {
 
 }  // namespace
 
-std::unique_ptr<Simulator> simulate_ground_glass(const MosaicPattern& pattern, const GroundGlassOptions& options, int seed) {
+std::unique_ptr<Simulator> simulate_ground_glass(const MosaicPattern& pattern, const GroundGlassOptions& options,
+                                                 int seed) {
   if (pattern.colors) throw Error(Fault::settings, "scene=ground-glass has a mono camera. Leave out instrument=.");
   return std::make_unique<GroundGlass>(pattern, options, seed);
 }

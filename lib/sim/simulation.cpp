@@ -17,7 +17,9 @@ constexpr int speckle_side = 1021;  // a prime, so that no two lenslets see the 
 
 Simulation::Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options,
                        const Playback& playback, Clock clock)
-    : simulator_(options.scene == SimulatedScene::chart ? simulate_chart(instrument) : simulate_ground_glass(instrument.mosaic.value_or(MosaicPattern()), options, options.seed)),
+    : simulator_(options.scene == SimulatedScene::chart
+                     ? simulate_chart(instrument)
+                     : simulate_ground_glass(instrument.mosaic.value_or(MosaicPattern()), options, options.seed)),
       options_(options),
       readout_(levels, options.noise, options.seed),
       playback_(playback),
@@ -29,7 +31,8 @@ Simulation::Simulation(const Instrument& instrument, const Levels& levels, const
   format_.sensor_size = {format_.width, format_.height};
   truth_format_ = simulator_->truth(format_);
   if (!options.truth_location.empty()) truth_.emplace(options.truth_location, options.overwrite);
-  if (!options.training_location.empty() && options.scene != SimulatedScene::ground_glass) throw Error(Fault::settings, "training-location= needs scene=ground-glass.");
+  if (!options.training_location.empty() && options.scene != SimulatedScene::ground_glass)
+    throw Error(Fault::settings, "training-location= needs scene=ground-glass.");
   if (options.speckle > 0) {
     const auto gains = speckle_gains(speckle_exponents(speckle_side, 0.8, options.seed), options.speckle);
     // As anyone would, it exposes for the brightest grains.
@@ -71,7 +74,8 @@ void Simulation::expose(Frame& frame) const {
       simulator_->expose_row(y, light.data());
       for (int x = 0; speckle_.size() > 0 && x < width; x += speckle_side) {
         const int length = std::min(speckle_side, width - x);
-        light.segment(x, length).array() *= speckle_.row((y + 389 * frame.stamp.number) % speckle_side).head(length).array();
+        light.segment(x, length).array() *=
+            speckle_.row((y + 389 * frame.stamp.number) % speckle_side).head(length).array();
       }
       readout_.read_row(light.data(), y, frame);
     }
@@ -93,7 +97,8 @@ void Simulation::write_pair(const Frame& frame, CubeView truth) const {
   StoredFrame clear(picture_from(truth_format_, Pixels::gray8));
   clear.format.notes = format_.notes;
   for (int y = 0; y < truth.height; ++y) {
-    std::transform(truth.row(0, y), truth.row(0, y + 1), clear.row(y), [](float value) { return std::lround(255 * std::min(value, 1.0F)); });
+    std::transform(truth.row(0, y), truth.row(0, y + 1), clear.row(y),
+                   [](float value) { return std::lround(255 * std::min(value, 1.0F)); });
   }
   for (const auto& [folder, picture] : {std::pair<const char*, const Frame*>("scattered", &frame), {"clear", &clear}}) {
     const auto place = Path(options_.training_location) / folder;

@@ -1,5 +1,6 @@
 #include "train/dataset.hpp"
 
+#include "base/error.hpp"
 #include "base/job.hpp"
 #include "io/image_file.hpp"
 #include "io/stored_frame.hpp"
@@ -17,7 +18,9 @@ StoredFrame read_stokes(const Path& path, const TrainingOptions& options) {
   }
   const StoredFrame raw(open_image(path));
   check_raw(raw.format);
-  if (options.color.empty() && looks_like_color(raw)) throw Error(Fault::stream, "It shows the cells of a color sensor. Give --color rggb, or --color mono if it really is mono.");
+  if (options.color.empty() && looks_like_color(raw))
+    throw Error(Fault::stream,
+                "It shows the cells of a color sensor. Give --color rggb, or --color mono if it really is mono.");
   const Demosaicer demosaicer(MosaicPattern::parse(options.pattern, options.color), Demosaicing::carriers);
   Levels stated{{}, options.black_level};
   if (options.bit_depth > 0) stated.bit_depth = options.bit_depth;
@@ -30,10 +33,15 @@ StoredFrame read_stokes(const Path& path, const TrainingOptions& options) {
 
 at::Tensor read_clear(const Path& path) {
   const auto picture = read_as_cube(path);
-  return tensor_of(picture.cube(), picture.format.components).narrow(1, 0, 1).mean(0, true).nan_to_num(0, 1, 0).clamp(0, 1);
+  return tensor_of(picture.cube(), picture.format.components)
+      .narrow(1, 0, 1)
+      .mean(0, true)
+      .nan_to_num(0, 1, 0)
+      .clamp(0, 1);
 }
 
-Dataset read_dataset(const TrainingOptions& options, int resolution, double reduction, int zoom, const std::stop_token& stop) {
+Dataset read_dataset(const TrainingOptions& options, int resolution, double reduction, int zoom,
+                     const std::stop_token& stop) {
   const Path folder = options.folder;
   Dataset dataset;
   std::vector<at::Tensor> scattered;
@@ -43,17 +51,27 @@ Dataset read_dataset(const TrainingOptions& options, int resolution, double redu
     try {
       const auto stokes = read_stokes(first, options);
       const auto& format = stokes.format;
-      if (scattered.empty()) dataset = {{}, {}, format.width, format.height, reduction > 0 ? reduction : std::max(1.0, 1.0 * std::max(format.width, format.height) / resolution)};
+      if (scattered.empty())
+        dataset = {{},
+                   {},
+                   format.width,
+                   format.height,
+                   reduction > 0 ? reduction : std::max(1.0, 1.0 * std::max(format.width, format.height) / resolution)};
       if (format.width != dataset.width || format.height != dataset.height) {
-        throw Error(Fault::stream, "It is ", format.width, "x", format.height, ", and the frames before it are ", dataset.width, "x", dataset.height, ".");
+        throw Error(Fault::stream, "It is ", format.width, "x", format.height, ", and the frames before it are ",
+                    dataset.width, "x", dataset.height, ".");
       }
       const auto truth = read_clear(second);
-      if (std::abs(static_cast<double>(truth.size(3) * format.height) / static_cast<double>(truth.size(2) * format.width) - 1) > 0.02) {
+      if (std::abs(static_cast<double>(truth.size(3) * format.height) /
+                       static_cast<double>(truth.size(2) * format.width) -
+                   1) > 0.02) {
         throw Error(Fault::stream, "Its partner has another shape, so the two cannot show the same field.");
       }
-      const auto small = scattered.emplace_back(reduced(tensor_of(stokes.cube(), format.components).narrow(1, 0, 3), dataset.reduction).mean(0, true));
+      const auto small = scattered.emplace_back(
+          reduced(tensor_of(stokes.cube(), format.components).narrow(1, 0, 3), dataset.reduction).mean(0, true));
       const std::array size{small.size(2) * zoom, small.size(3) * zoom};
-      clear.push_back(truth.size(3) > size[1] ? at::adaptive_avg_pool2d(truth, size) : resized(truth, size[0], size[1]));
+      clear.push_back(truth.size(3) > size[1] ? at::adaptive_avg_pool2d(truth, size)
+                                              : resized(truth, size[0], size[1]));
       dataset.clear_files.push_back(second);
       dataset.simulated = dataset.simulated && format.has_note(notes::simulated);
     } catch (const Error& error) {

@@ -13,7 +13,9 @@ struct Pairs {
   at::Tensor clear;      // [pair][1][y][x], at the size of their picture
 
   std::int64_t size() const { return scattered.size(0); }
-  Pairs only(const at::Tensor& indices) const { return {scattered.index_select(0, indices), clear.index_select(0, indices)}; }
+  Pairs only(const at::Tensor& indices) const {
+    return {scattered.index_select(0, indices), clear.index_select(0, indices)};
+  }
 };
 
 struct Dataset {
@@ -27,7 +29,8 @@ struct Dataset {
 
 /// Reads FOLDER/scattered and FOLDER/clear. Frames are reduced by `reduction` or, if that is 0, until their longer side
 /// is `resolution`.
-Dataset read_dataset(const TrainingOptions& options, int resolution, double reduction, int zoom, const std::stop_token& stop);
+Dataset read_dataset(const TrainingOptions& options, int resolution, double reduction, int zoom,
+                     const std::stop_token& stop);
 
 /// [1][1][y][x], from 0 to 1.
 at::Tensor read_clear(const Path& path);

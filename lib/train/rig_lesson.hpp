@@ -26,7 +26,8 @@ Restorer tsmpn_restorer(const ModelCard& card);
 /// Fresh weights for a restorer.
 Layers layers_for(const Restorer& restorer, int seed);
 
-Lesson rig_lesson(const Restorer& restorer, const Pairs& training, const Pairs& held_out, const Preset& preset, const TrainingOptions& options);
+Lesson rig_lesson(const Restorer& restorer, const Pairs& training, const Pairs& held_out, const Preset& preset,
+                  const TrainingOptions& options);
 
 /// The pictures of many frames, on the CPU.
 at::Tensor restore_all(const Restorer& restorer, Layers& layers, const at::Tensor& stokes);

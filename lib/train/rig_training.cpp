@@ -16,7 +16,8 @@ void write_contact_sheet(const Path& path, const Pairs& pairs, const at::Tensor&
   const auto count = std::min<std::int64_t>(pairs.size(), 8);
   const auto s0 = resized(pairs.scattered.narrow(0, 0, count).narrow(1, 0, 1), pictures.size(2), pictures.size(3));
   const auto stretched = (s0 - s0.min()) / (s0.max() - s0.min() + 1e-9);
-  const auto tiles = at::constant_pad_nd(at::cat({stretched, pictures.narrow(0, 0, count), pairs.clear.narrow(0, 0, count)}, 1), {2, 2, 2, 2}, 0.5);
+  const auto tiles = at::constant_pad_nd(
+      at::cat({stretched, pictures.narrow(0, 0, count), pairs.clear.narrow(0, 0, count)}, 1), {2, 2, 2, 2}, 0.5);
   const auto sheet = (tiles.permute({0, 2, 1, 3}).flatten(2).flatten(0, 1) * 255).round().to(at::kByte).contiguous();
   Frame picture{{}, {}, {sheet.data_ptr<std::uint8_t>()}, {sheet.size(1)}};
   picture.format.width = static_cast<int>(sheet.size(1));
@@ -27,19 +28,27 @@ void write_contact_sheet(const Path& path, const Pairs& pairs, const at::Tensor&
 
 class RigTraining {
  public:
-  RigTraining(const TrainingOptions& options, const TrainingHooks& hooks) : options_(options), hooks_(hooks), preset_(Preset::named(options.preset)), resume_path_(options.output + ".resume") {
-    if (std::filesystem::exists(resume_path_)) resumed_ = Archive::parse(MappedFile(resume_path_).bytes(), resume_path_);
+  RigTraining(const TrainingOptions& options, const TrainingHooks& hooks)
+      : options_(options),
+        hooks_(hooks),
+        preset_(Preset::named(options.preset)),
+        resume_path_(options.output + ".resume") {
+    if (std::filesystem::exists(resume_path_))
+      resumed_ = Archive::parse(MappedFile(resume_path_).bytes(), resume_path_);
     check_writable(options.output, options.overwrite || resumed_);
     check_writable(sheet_path(), options.overwrite || resumed_);
     if (!options.from.empty()) {
       start_ = Model::load(options.from);
-      if (start_->card.kind != "rig") throw Error(Fault::settings, options.from, " is no rig's model, so it cannot be fine-tuned on pairs.");
+      if (start_->card.kind != "rig")
+        throw Error(Fault::settings, options.from, " is no rig's model, so it cannot be fine-tuned on pairs.");
       preset_.card = start_->card;
       preset_.rate /= 3;
     }
-    data_ = read_dataset(options, options.resolution > 0 ? options.resolution : preset_.resolution, start_ ? start_->card.reduction : 0, preset_.card.mpdmp.zoom, hooks.stop);
+    data_ = read_dataset(options, options.resolution > 0 ? options.resolution : preset_.resolution,
+                         start_ ? start_->card.reduction : 0, preset_.card.mpdmp.zoom, hooks.stop);
     if (data_.pairs.size() < std::max(2, options.folds)) {
-      throw Error(Fault::settings, options.folder, " has ", data_.pairs.size(), " pairs, too few to hold any out. A useful model needs a hundred or more.");
+      throw Error(Fault::settings, options.folder, " has ", data_.pairs.size(),
+                  " pairs, too few to hold any out. A useful model needs a hundred or more.");
     }
     describe();
   }
@@ -60,9 +69,11 @@ class RigTraining {
         row.push_back(TextTable::fixed(sum / static_cast<double>(count), 4));
       }
     };
-    for (std::size_t fold = 0; fold < folds.size(); ++fold) add(cat(folds.size() > 1 ? cat("fold ", fold + 1, ", ") : "", folds[fold]["pairs"], " pairs"), fold, 1);
+    for (std::size_t fold = 0; fold < folds.size(); ++fold)
+      add(cat(folds.size() > 1 ? cat("fold ", fold + 1, ", ") : "", folds[fold]["pairs"], " pairs"), fold, 1);
     if (folds.size() > 1) add("mean", 0, folds.size());
-    report << table.aligned() << (data_.simulated ? "These pairs are simulated.\n" : "") << "Model: " << options_.output << "\nInput, result and truth: " << sheet_path().string() << "\n";
+    report << table.aligned() << (data_.simulated ? "These pairs are simulated.\n" : "") << "Model: " << options_.output
+           << "\nInput, result and truth: " << sheet_path().string() << "\n";
     return true;
   }
 
@@ -76,11 +87,23 @@ class RigTraining {
     if (!(card.intensity > 0)) throw Error(Fault::reading, "The frames in ", options_.folder, "/scattered are black.");
     data_.pairs.scattered /= card.intensity;
     card.scores = Json::object();
-    card.trained_on = {{"folder", std::filesystem::weakly_canonical(Path(options_.folder) / "clear").parent_path().filename().string()}, {"pairs", data_.pairs.size()}, {"width", data_.width}, {"height", data_.height},
-                       {"simulated", data_.simulated}, {"preset", options_.preset}, {"seed", options_.seed}, {"folds", options_.folds}, {"from", start_ ? start_->name : ""}};
-    job_ = cat(card.trained_on.dump(-1, ' ', false, Json::error_handler_t::replace), " ", card.reduction, " ", card.intensity);
+    card.trained_on = {
+        {"folder",
+         std::filesystem::weakly_canonical(Path(options_.folder) / "clear").parent_path().filename().string()},
+        {"pairs", data_.pairs.size()},
+        {"width", data_.width},
+        {"height", data_.height},
+        {"simulated", data_.simulated},
+        {"preset", options_.preset},
+        {"seed", options_.seed},
+        {"folds", options_.folds},
+        {"from", start_ ? start_->name : ""}};
+    job_ = cat(card.trained_on.dump(-1, ' ', false, Json::error_handler_t::replace), " ", card.reduction, " ",
+               card.intensity);
     if (resumed_ && resumed_->metadata["job"] != job_) {
-      throw Error(Fault::settings, resume_path_, " is from a run with other pairs or options. Repeat that command, or delete the file to start afresh.");
+      throw Error(
+          Fault::settings, resume_path_,
+          " is from a run with other pairs or options. Repeat that command, or delete the file to start afresh.");
     }
   }
 
@@ -95,7 +118,9 @@ class RigTraining {
     Model model{preset_.card, {}, learn_grain(training.scattered)};
     for (auto* pairs : {&training, &held_out}) pairs->scattered = without_grain(pairs->scattered, model.grain);
     const auto traits = traits_of(blurred(training.scattered, 0.9)).to(at::kDouble);
-    const auto numbers = [](const at::Tensor& row) { return std::vector(row.data_ptr<double>(), row.data_ptr<double>() + row.numel()); };
+    const auto numbers = [](const at::Tensor& row) {
+      return std::vector(row.data_ptr<double>(), row.data_ptr<double>() + row.numel());
+    };
     model.card.usual_traits = numbers(traits.mean(0));
     model.card.trait_spreads = numbers(((traits - traits.mean(0)).square().mean(0) + 0.01).sqrt());
 
@@ -103,7 +128,8 @@ class RigTraining {
     auto seeded = options_;
     // Not the same batches again.
     if (resumed_) seeded.seed ^= static_cast<int>(std::hash<std::string>()(resumed_->metadata["sha256"]) % 100000);
-    Trainer trainer(start_ ? Layers(start_->weights, options_.from) : layers_for(restorer, options_.seed), rig_lesson(restorer, training, held_out, preset_, seeded), options_.device,
+    Trainer trainer(start_ ? Layers(start_->weights, options_.from) : layers_for(restorer, options_.seed),
+                    rig_lesson(restorer, training, held_out, preset_, seeded), options_.device,
                     60 * options_.minutes / options_.folds, options_.steps);
     if (resumed_ && resumed_->metadata.contains("resume")) trainer.restore(*resumed_);
     resumed_.reset();
@@ -116,7 +142,8 @@ class RigTraining {
     };
     auto hooks = hooks_;
     hooks.on_progress = [&](TrainingProgress progress) {
-      progress.seconds_left += (options_.folds - 1 - fold) * progress.seconds_left / std::max(1 - progress.fraction, 1e-9);
+      progress.seconds_left +=
+          (options_.folds - 1 - fold) * progress.seconds_left / std::max(1 - progress.fraction, 1e-9);
       progress.fraction = (fold + progress.fraction) / options_.folds;
       hooks_.on_progress(progress);
     };
@@ -132,10 +159,12 @@ class RigTraining {
     Layers best(model.weights, options_.output);
     const auto pictures = restore_all(restorer, best, held_out.scattered);
     std::vector<Path> clear_files;
-    for (std::int64_t index = 0; index < held.size(0); ++index) clear_files.push_back(data_.clear_files[held[index].item<std::int64_t>()]);
+    for (std::int64_t index = 0; index < held.size(0); ++index)
+      clear_files.push_back(data_.clear_files[held[index].item<std::int64_t>()]);
     auto& scores = model.card.scores = picture_scores(pictures, clear_files);
     scores["pairs"] = held.size(0);
-    if (std::all_of(folds.begin(), folds.end(), [&](const Json& earlier) { return earlier["PSNR"] < scores["PSNR"]; })) {
+    if (std::all_of(folds.begin(), folds.end(),
+                    [&](const Json& earlier) { return earlier["PSNR"] < scores["PSNR"]; })) {
       write_file(options_.output, model.archive().bytes(), true);
       write_contact_sheet(sheet_path(), held_out, pictures, data_.simulated);
     }

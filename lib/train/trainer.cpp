@@ -16,15 +16,23 @@ at::Tensor flat_on(Layers& layers, at::Device device) {
 }  // namespace
 
 Trainer::Trainer(Layers layers, Lesson lesson, Device device, double seconds, int steps)
-    : layers_(std::move(layers)), lesson_(std::move(lesson)), device_(device_for(device)), seconds_(seconds), most_steps_(steps), adam_(flat_on(layers_, device_)) {
+    : layers_(std::move(layers)),
+      lesson_(std::move(lesson)),
+      device_(device_for(device)),
+      seconds_(seconds),
+      most_steps_(steps),
+      adam_(flat_on(layers_, device_)) {
   layers_.checkpointing = lesson_.checkpointing;
   use_all_cores();
-  // Each step frees and takes the same large blocks. Returning them to the system costs a quarter of the time in faults.
+  // Each step frees and takes the same large blocks. Returning them to the system costs a quarter of the time in
+  // faults.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
-double Trainer::fraction() const { return std::min(1.0, most_steps_ > 0 ? 1.0 * adam_.steps / most_steps_ : elapsed_ / seconds_); }
+double Trainer::fraction() const {
+  return std::min(1.0, most_steps_ > 0 ? 1.0 * adam_.steps / most_steps_ : elapsed_ / seconds_);
+}
 
 void Trainer::step() {
   layers_.training = true;

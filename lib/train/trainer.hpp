@@ -10,7 +10,7 @@ namespace spi {
 
 /// How a network learns, whatever it is.
 struct Lesson {
-  std::function<at::Tensor(Layers&)> loss;    // of a fresh batch
+  std::function<at::Tensor(Layers&)> loss;  // of a fresh batch
   std::function<double(Layers&)> held_out;  // the PSNR on data that training never sees
   double rate = 3e-3;
   bool anneal = true;

@@ -12,11 +12,15 @@ at::Tensor mean_of(const at::Tensor& planes) { return planes.mean({2, 3}, true);
 }  // namespace
 
 at::Tensor tensor_of(CubeView stokes, int components) {
-  return at::from_blob(const_cast<float*>(stokes.data), {components, stokes.count / components, stokes.height, stokes.width}).transpose(0, 1);
+  return at::from_blob(const_cast<float*>(stokes.data),
+                       {components, stokes.count / components, stokes.height, stokes.width})
+      .transpose(0, 1);
 }
 
 at::Tensor reduced(const at::Tensor& planes, double reduction) {
-  const auto side = [&](int axis) { return std::max(1L, std::lround(static_cast<double>(planes.size(axis)) / reduction)); };
+  const auto side = [&](int axis) {
+    return std::max(1L, std::lround(static_cast<double>(planes.size(axis)) / reduction));
+  };
   const auto shrink = [&](const at::Tensor& full) { return at::adaptive_avg_pool2d(full, {side(2), side(3)}); };
   auto plain = shrink(planes);
   if (plain.isfinite().all().item<bool>()) return plain;
@@ -27,13 +31,18 @@ at::Tensor reduced(const at::Tensor& planes, double reduction) {
 
 at::Tensor blur_matrix(std::int64_t size, double sigma) {
   const auto at = at::arange(size, at::kFloat) + 0.5;
-  const auto bell = [&](const at::Tensor& centers) { return ((at.unsqueeze(1) - centers) / sigma).square().clamp_max(60).mul(-0.5).exp(); };
+  const auto bell = [&](const at::Tensor& centers) {
+    return ((at.unsqueeze(1) - centers) / sigma).square().clamp_max(60).mul(-0.5).exp();
+  };
   const auto weights = bell(at) + bell(-at) + bell(2 * size - at);
   return weights / weights.sum(1, true);
 }
 
 at::Tensor blurred(const at::Tensor& planes, double sigma) {
-  return blur_matrix(planes.size(2), sigma).to(planes.device()).matmul(planes).matmul(blur_matrix(planes.size(3), sigma).to(planes.device()).t());
+  return blur_matrix(planes.size(2), sigma)
+      .to(planes.device())
+      .matmul(planes)
+      .matmul(blur_matrix(planes.size(3), sigma).to(planes.device()).t());
 }
 
 at::Tensor learn_grain(const at::Tensor& frames) {
@@ -61,17 +70,25 @@ at::Tensor despeckled(Layers& layers, const MtrdsShape& shape, const at::Tensor&
 at::Tensor as_passed_on(const at::Tensor& stokes, double reduction) {
   if (reduction == 1) return stokes;
   const auto taps = at::tensor({0.125F, 0.75F, 0.125F}).to(stokes.device());
-  return at::conv2d(at::replication_pad2d(stokes, {1, 1, 1, 1}), at::outer(taps, taps).expand({3, 1, 3, 3}), {}, 1, at::IntArrayRef{0}, 1, 3);
+  return at::conv2d(at::replication_pad2d(stokes, {1, 1, 1, 1}), at::outer(taps, taps).expand({3, 1, 3, 3}), {}, 1,
+                    at::IntArrayRef{0}, 1, 3);
 }
 
-at::Tensor restored(Layers& layers, const MpdmpShape& shape, const at::Tensor& stokes) { return mpdmp(layers, shape, (views_of(stokes) - 0.4) * 4); }
+at::Tensor restored(Layers& layers, const MpdmpShape& shape, const at::Tensor& stokes) {
+  return mpdmp(layers, shape, (views_of(stokes) - 0.4) * 4);
+}
 
 at::Tensor traits_of(const at::Tensor& stokes) {
   const auto level = mean_of(stokes).narrow(1, 0, 1).clamp_min(1e-6);
   const auto relative = stokes / level;
   const auto smooth = blurred(relative, 1.5);
-  const auto contrast = [](const at::Tensor& detail) { return (mean_of(detail.square()).sum(1, true) + 1e-6).log() / 2; };
-  return at::cat({level.log(), 4 * mean_of(relative).narrow(1, 1, 2), contrast(smooth - mean_of(smooth)), contrast(smooth - blurred(relative, 3))}, 1).flatten(1);
+  const auto contrast = [](const at::Tensor& detail) {
+    return (mean_of(detail.square()).sum(1, true) + 1e-6).log() / 2;
+  };
+  return at::cat({level.log(), 4 * mean_of(relative).narrow(1, 1, 2), contrast(smooth - mean_of(smooth)),
+                  contrast(smooth - blurred(relative, 3))},
+                 1)
+      .flatten(1);
 }
 
 }  // namespace spi

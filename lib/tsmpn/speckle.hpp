@@ -9,6 +9,7 @@ namespace spi {
 double speckle_contrast(const at::Tensor& planes);
 
 /// `planes`, their `guide` and the speckle's `contrast` are [batch][1][y][x], or broadcast to that.
-at::Tensor despeckled_planes(Layers& layers, const MtrdsShape& shape, const at::Tensor& planes, const at::Tensor& guide, const at::Tensor& contrast);
+at::Tensor despeckled_planes(Layers& layers, const MtrdsShape& shape, const at::Tensor& planes, const at::Tensor& guide,
+                             const at::Tensor& contrast);
 
 }  // namespace spi

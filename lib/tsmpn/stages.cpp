@@ -10,7 +10,8 @@ namespace spi {
 
 class LoadedModel::Work {
  public:
-  Work(Model loaded, Device device) : model(std::move(loaded)), device_(device_for(device)), layers_(model.weights, model.name) {
+  Work(Model loaded, Device device)
+      : model(std::move(loaded)), device_(device_for(device)), layers_(model.weights, model.name) {
     if (model.weights.empty()) throw Error(Fault::reading, model.name, " holds no weights. Train anew.");
     layers_.move_to(device_);
     layers_.bind(layers_.flatten(), type_for(Precision::automatic, device_));
@@ -40,9 +41,13 @@ class LoadedModel::Work {
     planes = at::where(planes.isfinite(), planes, usual);
     const auto guide = planes.mean(0, true).to(device_);
     for (std::int64_t index = 0; index < planes.size(0); ++index) {
-      if (planes.numel() > 4000000) layers_.job.advance(static_cast<double>(index) / static_cast<double>(planes.size(0)), "despeckling");
+      if (planes.numel() > 4000000)
+        layers_.job.advance(static_cast<double>(index) / static_cast<double>(planes.size(0)), "despeckling");
       const auto plane = planes.narrow(0, index, 1);
-      const auto cleaned = despeckled_planes(layers_, model.card.mtrds, plane.to(device_), guide, at::full({1, 1, 1, 1}, contrast, guide.options())).clamp_min(0).cpu();
+      const auto cleaned = despeckled_planes(layers_, model.card.mtrds, plane.to(device_), guide,
+                                             at::full({1, 1, 1, 1}, contrast, guide.options()))
+                               .clamp_min(0)
+                               .cpu();
       plane.lerp_(cleaned * (plane.mean() / cleaned.mean()).nan_to_num(1, 1, 1).clamp(0.5, 2), strength);
     }
     return contrast;
@@ -62,21 +67,30 @@ class LoadedModel::Work {
   double restore(const at::Tensor& stokes, Frame& picture) {
     const auto& card = model.card;
     const auto small = scaled(stokes.narrow(1, 0, 3)).mean(0, true);
-    const auto image = resized(restored(layers_, card.mpdmp, small), picture.format.height, picture.format.width)[0][0].clamp(0, 1).cpu();
+    const auto image = resized(restored(layers_, card.mpdmp, small), picture.format.height, picture.format.width)[0][0]
+                           .clamp(0, 1)
+                           .cpu();
     const int bytes = layout_of(picture.format.pixels).sample_bytes;
     // The low bytes of 32-bit counts, since LibTorch has no unsigned 16-bit type.
     const auto counts = (image * (bytes == 1 ? 255 : 65535)).round().to(at::kInt).contiguous();
-    at::from_blob(picture.row(0), {image.size(0), image.size(1), bytes}, {picture.strides[0], bytes, 1}, at::kByte).copy_(at::from_blob(counts.data_ptr(), {image.size(0), image.size(1), 4}, at::kByte).narrow(2, 0, bytes));
+    at::from_blob(picture.row(0), {image.size(0), image.size(1), bytes}, {picture.strides[0], bytes, 1}, at::kByte)
+        .copy_(at::from_blob(counts.data_ptr(), {image.size(0), image.size(1), 4}, at::kByte).narrow(2, 0, bytes));
 
     const auto traits = traits_of(small)[0].to(at::kCPU, at::kDouble);
     if (traits.numel() != std::ssize(card.usual_traits)) return NAN;
-    return ((traits - at::tensor(card.usual_traits, at::kDouble)) / at::tensor(card.trait_spreads, at::kDouble)).square().mean().sqrt().item<double>();
+    return ((traits - at::tensor(card.usual_traits, at::kDouble)) / at::tensor(card.trait_spreads, at::kDouble))
+        .square()
+        .mean()
+        .sqrt()
+        .item<double>();
   }
 
   const Model model;
 
  private:
-  at::Tensor scaled(const at::Tensor& stokes) const { return reduced(stokes.to(device_), model.card.reduction) / model.card.intensity; }
+  at::Tensor scaled(const at::Tensor& stokes) const {
+    return reduced(stokes.to(device_), model.card.reduction) / model.card.intensity;
+  }
 
   at::Device device_;
   Layers layers_;
@@ -95,7 +109,9 @@ double LoadedModel::despeckle(const Frame& input, CubeSpan output, const Job& jo
   const auto untracked = work_->begin(job);
   const auto given = tensor_of(input.cube(), input.format.components);
   auto cleaned = knows_a_rig() ? work_->despeckle_rig(given) : given;
-  const double contrast = knows_a_rig() ? NAN : input.format.media == Media::stokes ? work_->despeckle_stokes(cleaned) : work_->despeckle_planes(cleaned);
+  const double contrast = knows_a_rig()                         ? NAN
+                          : input.format.media == Media::stokes ? work_->despeckle_stokes(cleaned)
+                                                                : work_->despeckle_planes(cleaned);
   // Adding 0 × the input leaves NaN wherever that is not finite.
   tensor_of(output, input.format.components).copy_(cleaned).add_(given * 0);
   return contrast;

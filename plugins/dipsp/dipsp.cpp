@@ -38,7 +38,7 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
              "The most seconds of steps for a frame; 0 for no limit. A limit makes results depend on the machine", 0,
              1e6)
         .add("seed", &Settings::seed, "One seed and thread count give one result on a CPU", 0, G_MAXINT)
-        
+
         .add("precision", &Settings::precision, "Of the convolutions",
              {{"auto", "bfloat16 on a CPU that has it"}, {"float32", "Always float32"}});
   }

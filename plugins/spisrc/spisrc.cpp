@@ -52,7 +52,10 @@ class SpiSource : public With<Source, SpiSourceSettings> {
   }
 
   static Properties<Settings> properties() {
-    const std::vector<Choice> surfaces{{"ink", "Dark"}, {"paper", "Bright, and depolarizing"}, {"wood", "Middling, with a figure"}, {"steel", "Middling, and keeps polarization"}};
+    const std::vector<Choice> surfaces{{"ink", "Dark"},
+                                       {"paper", "Bright, and depolarizing"},
+                                       {"wood", "Middling, with a figure"},
+                                       {"steel", "Middling, and keeps polarization"}};
     Properties<Settings> table;
     table.add("location", &Settings::location,
               "An image, a numbered pattern such as raw/%03d.png, a glob or a folder; without it or camera-name, the "
@@ -74,13 +77,18 @@ class SpiSource : public With<Source, SpiSourceSettings> {
         .add("exposure", &Settings::exposure, "In microseconds; -1 keeps the camera's", -1, 1e8)
         .add("gain", &Settings::gain, "In dB; -1 keeps the camera's", -1, 500)
         .add("features", &Settings::features, "GenICam features to set last, as in \"ReverseX=true TriggerMode=On\"")
-        .add("scene", &Settings::scene, "What to simulate", {{"chart", "A moving color chart behind polarizers"}, {"ground-glass", "A mosaic camera looking at targets through ground glass"}})
+        .add("scene", &Settings::scene, "What to simulate",
+             {{"chart", "A moving color chart behind polarizers"},
+              {"ground-glass", "A mosaic camera looking at targets through ground glass"}})
         .add("distance", &Settings::distance, "From the simulated ground glass to the target, in mm", 0, 500)
         .add("target-material", &Settings::target_material, "Of the target behind the ground glass", surfaces)
         .add("ground-material", &Settings::ground_material, "Of what the target lies on", surfaces)
-        .add("shapes", &Settings::shapes, "Of the targets behind the ground glass", {{"scribbles", "Random strokes"}, {"letters", "Letters and digits"}})
-        .add("training-location", &Settings::training_location, "A folder in which to write the ground-glass frames and their targets, for gst-spi train")
-        .add("speckle", &Settings::speckle, "The contrast of simulated speckle, which differs from lenslet to lenslet", 0, 1)
+        .add("shapes", &Settings::shapes, "Of the targets behind the ground glass",
+             {{"scribbles", "Random strokes"}, {"letters", "Letters and digits"}})
+        .add("training-location", &Settings::training_location,
+             "A folder in which to write the ground-glass frames and their targets, for gst-spi train")
+        .add("speckle", &Settings::speckle, "The contrast of simulated speckle, which differs from lenslet to lenslet",
+             0, 1)
         .add("noise", &Settings::noise,
              "Simulated shot noise at full scale, as a fraction of it; read noise is a tenth of that", 0, 1)
         .add("seed", &Settings::seed, "Seed of the simulated noise", 0, G_MAXINT)
@@ -92,13 +100,15 @@ class SpiSource : public With<Source, SpiSourceSettings> {
 
   std::unique_ptr<FrameSource> open() override {
     const bool simulated = settings.location.empty() && settings.camera_name.empty();
-    const auto instrument =
-        load_instrument(!simulated || !settings.instrument.empty() || settings.scene != SimulatedScene::chart ? settings.instrument : "mini-orrisp-dual");
+    const auto instrument = load_instrument(
+        !simulated || !settings.instrument.empty() || settings.scene != SimulatedScene::chart ? settings.instrument
+                                                                                              : "mini-orrisp-dual");
     const auto clock = [this] { return context().running_time(); };
     if (simulated)
       return std::make_unique<Simulation>(instrument, settings.levels({}, instrument), settings, settings, clock);
     if (!settings.truth_location.empty() || !settings.training_location.empty())
-      throw Error(Fault::settings, "Only simulated frames have a truth. Leave out truth-location= and training-location=.");
+      throw Error(Fault::settings,
+                  "Only simulated frames have a truth. Leave out truth-location= and training-location=.");
     if (!settings.location.empty() && !settings.camera_name.empty())
       throw Error(Fault::settings, "Set either location= or camera-name=, not both.");
     const CameraHooks hooks{clock, [this](const Losses& losses) { report(losses); },

@@ -14,21 +14,33 @@ struct TsmpnSettings : ModelSettings {
 class Tsmpn : public With<Filter, TsmpnSettings> {
  public:
   static About about() {
-    return {"tsmpn", "Multi-pipeline network", "Shows the target behind a scatterer, with a model of that rig (TSMPN-PSI)", stokes_cubes, {{Media::video}, {Pixels::gray8, Pixels::gray16_le}}};
+    return {"tsmpn",
+            "Multi-pipeline network",
+            "Shows the target behind a scatterer, with a model of that rig (TSMPN-PSI)",
+            stokes_cubes,
+            {{Media::video}, {Pixels::gray8, Pixels::gray16_le}}};
   }
 
   static Properties<Settings> properties() {
     Properties<Settings> table;
-    table.add("model", &Settings::model, "A file from gst-spi train, or builtin, which knows only spisrc scene=ground-glass").add("legend", &Settings::legend, "Mark pictures of simulated scenes");
+    table
+        .add("model", &Settings::model,
+             "A file from gst-spi train, or builtin, which knows only spisrc scene=ground-glass")
+        .add("legend", &Settings::legend, "Mark pictures of simulated scenes");
     return add_device(table, &Settings::device);
   }
 
   Format configure(const Format& input) override {
     const bool simulated = input.has_note(notes::simulated);
     if (settings.model.empty() && !simulated) {
-      throw Error(Fault::settings, "The built-in model knows only a simulated rig, and on real footage it would invent a target. Train a model for your rig with gst-spi train and set model=, or use descatter, which needs no training. To try it anyway, set model=builtin.");
+      throw Error(Fault::settings,
+                  "The built-in model knows only a simulated rig, and on real footage it would invent a target. Train "
+                  "a model for your rig with gst-spi train and set model=, or use descatter, which needs no training. "
+                  "To try it anyway, set model=builtin.");
     }
-    if (!model_.load(settings, "ground-glass").knows_a_rig()) throw Error(Fault::settings, "model=", settings.model, " only despeckles. Train a rig's model with gst-spi train FOLDER.");
+    if (!model_.load(settings, "ground-glass").knows_a_rig())
+      throw Error(Fault::settings, "model=", settings.model,
+                  " only despeckles. Train a rig's model with gst-spi train FOLDER.");
     label_.reset();
     if (settings.legend && simulated) label_.emplace(std::string(notes::simulated), input.width);
     return picture_from(input, context().choose(about().output.pixels));
@@ -38,7 +50,10 @@ class Tsmpn : public With<Filter, TsmpnSettings> {
     constexpr double foreign = 4;
     const double distance = model_->restore(input, output, context().job());
     if (label_) label_->stamp(output);
-    if (distance > foreign) context().warn("These frames lie far from the model's training data, so its pictures may be invented. Check the exposure and the rig, or train anew.");
+    if (distance > foreign)
+      context().warn(
+          "These frames lie far from the model's training data, so its pictures may be invented. Check the exposure "
+          "and the rig, or train anew.");
     context().post({{"frame", input.stamp.number}, {"distance", distance}});
     return true;
   }
