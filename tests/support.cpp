@@ -121,6 +121,7 @@ void expect_refusal(const std::string& description, const std::string& part) {
 Harness::Harness(const std::string& description)
     : harness(gst_harness_new_parse(description.c_str())), bus_(gst_bus_new()) {
   gst_element_set_bus(harness->element, bus_);
+  gst_harness_set_live(harness, FALSE);
 }
 
 Harness::~Harness() {

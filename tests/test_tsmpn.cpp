@@ -67,24 +67,22 @@ SPI_TEST(despeckled_frames_are_physical_at_the_same_level) {
       EXPECT_NEAR(stokes[0].mean().item<double>() / tensor_of(frame.cube(), 4)[0][0].mean().item<double>(), 1, 0.02);
       EXPECT((stokes.narrow(0, 1, 3).square().sum(0).sqrt() <= stokes[0] * 1.0001).all().item<bool>());
       expect_in(result.format.notes.at(0), "despeckled by built-in");
-      frame.cube().data[1] = not_a_number;
+      for (int component = 0; component < 4; ++component) frame.cube().plane(component)[1] = not_a_number;
       const auto holed = Harness(element).process(frame);
-      EXPECT(tensor_of(holed.cube(), 4).isnan().sum().item<int>() == 1);
+      EXPECT(tensor_of(holed.cube(), 4).isnan().sum().item<int>() == 4);
     }
   }
 }
 
 SPI_TEST(despeckle_helps_a_speckled_reconstruction_and_spares_a_clean_one) {
-  write_lenslet_rig();
   for (const double contrast : {0.3, 0.0}) {
     const auto error_with = [&](const char* stage) {
-      const auto chain =
-          run(cat("spisrc instrument=rig.toml num-buffers=1 truth-location=t.hdr overwrite=true speckle=", contrast,
-                  " ! remap ! ", stage, " ! stokesdemod"));
+      const auto chain = run(cat("spisrc num-buffers=1 truth-location=t.hdr overwrite=true speckle=", contrast,
+                                 " ! remap ! ", stage, " ! stokesdemod"));
       return rms_difference(chain.frames.at(0), read_as_cube("t.hdr"));
     };
     const double gain = 20 * std::log10(error_with("identity") / error_with("despeckle"));
-    expect(gain > (contrast > 0 ? 0.3 : -0.1), cat("The gain is ", gain, " dB at a contrast of ", contrast));
+    expect(gain > (contrast > 0 ? 5 : -0.1), cat("The gain is ", gain, " dB at a contrast of ", contrast));
   }
 }
 

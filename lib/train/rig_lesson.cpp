@@ -19,13 +19,17 @@ Pairs cropped(const Pairs& pairs, std::int64_t side, std::mt19937& random) {
   return part;
 }
 
-/// 1 less the contrast and structure terms of SSIM, over small windows.
+/// About 1 − SSIM, over small windows.
 at::Tensor structure_loss(const at::Tensor& picture, const at::Tensor& truth) {
   if (std::min(truth.size(2), truth.size(3)) < 4) return at::zeros({}, truth.options());
-  const auto variance = [](const at::Tensor& plane) {
-    return at::avg_pool2d(plane.square(), 4, 3) - at::avg_pool2d(plane, 4, 3).square();
-  };
-  return (variance(picture - truth) / (variance(picture) + variance(truth) + 9e-4)).mean();
+  const auto mean = [](const at::Tensor& plane) { return at::avg_pool2d(plane, 4, 3); };
+  const auto ours = mean(picture);
+  const auto theirs = mean(truth);
+  const auto levels = ours.square() + theirs.square();
+  const auto offset = (ours - theirs).square();
+  const auto structure =
+      (mean((picture - truth).square()) - offset) / (mean(picture.square() + truth.square()) - levels + 9e-4);
+  return (1 - (1 - structure) * (1 - offset / (levels + 1e-4))).mean();
 }
 
 }  // namespace
