@@ -1,14 +1,5 @@
 #include "dipsp/network.hpp"
 
-#include <ATen/CPUGeneratorImpl.h>
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/avg_pool2d.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/conv2d.h>
-#include <ATen/ops/randn.h>
-#include <ATen/ops/upsample_bilinear2d.h>
-#include <ATen/ops/zeros.h>
-
 #include <cmath>
 
 namespace spi {

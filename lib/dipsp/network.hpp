@@ -1,10 +1,9 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include <vector>
 
 #include "dipsp/options.hpp"
+#include "nn/tensor.hpp"
 
 namespace spi {
 

@@ -1,11 +1,5 @@
 #include "dipsp/objective.hpp"
 
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/constant_pad_nd.h>
-#include <ATen/ops/from_blob.h>
-#include <ATen/ops/zeros.h>
-
 namespace spi {
 namespace {
 

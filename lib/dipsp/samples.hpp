@@ -1,11 +1,10 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include <random>
 #include <vector>
 
 #include "dipsp/task.hpp"
+#include "nn/tensor.hpp"
 
 namespace spi {
 

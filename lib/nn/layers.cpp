@@ -1,8 +1,5 @@
 #include "nn/layers.hpp"
 
-#include <ATen/CPUGeneratorImpl.h>
-#include <ATen/core/grad_mode.h>
-
 #include "base/error.hpp"
 
 namespace spi {

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <ATen/Context.h>
-#include <ATen/Parallel.h>
 #include <omp.h>
 
 #include "base/error.hpp"
 #include "nn/device.hpp"
+#include "nn/tensor.hpp"
 
 namespace spi {
 

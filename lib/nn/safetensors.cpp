@@ -1,6 +1,5 @@
 #include "nn/safetensors.hpp"
 
-#include <ATen/ops/empty.h>
 #include <glib.h>
 
 #include <cstring>

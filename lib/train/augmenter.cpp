@@ -1,7 +1,5 @@
 #include "train/augmenter.hpp"
 
-#include <ATen/CPUGeneratorImpl.h>
-
 #include <numbers>
 
 #include "tsmpn/rig.hpp"

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <ATen/ATen.h>
-
 #include "io/files.hpp"
+#include "nn/tensor.hpp"
 #include "train/options.hpp"
 
 namespace spi {

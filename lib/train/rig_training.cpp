@@ -1,4 +1,3 @@
-#include <ATen/CPUGeneratorImpl.h>
 
 #include "base/text_table.hpp"
 #include "io/image_file.hpp"

@@ -1,4 +1,3 @@
-#include <ATen/CPUGeneratorImpl.h>
 
 #include <opencv2/imgproc.hpp>
 

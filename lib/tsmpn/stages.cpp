@@ -1,7 +1,5 @@
 #include "tsmpn/stages.hpp"
 
-#include <ATen/core/grad_mode.h>
-
 #include "nn/runtime.hpp"
 #include "tsmpn/rig.hpp"
 #include "tsmpn/speckle.hpp"
