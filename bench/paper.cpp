@@ -206,6 +206,28 @@ void variants() {
   print("Methods and variants, 400x400x100, file to file", table);
 }
 
+void video_and_memory() {
+  const auto seconds_for = [](int frames) {
+    return launch(cat("spisrc num-buffers=", frames, " ! remap ! dipsp ! fakesink")).seconds;
+  };
+  const double first = seconds_for(1);
+  const double later = (seconds_for(6) - first) / 5;
+  TextTable table{
+      {{"dipsp", "Seconds", "Remark"},
+       {"The moving chart's first frame", TextTable::fixed(first, 1), ""},
+       {"Each later frame", TextTable::fixed(later, 1), TextTable::fixed(later / first, 2) + " of the first"}}};
+  // The scene is freed before the run, since a child's peak memory counts from that of this process.
+  write_cube(
+      "in.hdr",
+      encode(make_scene({.side = 1024, .bands = 200}), *load_instrument("", plates_text(two_plates)).modulator, 0.05),
+      true);
+  write_file("told.toml", plates_text(two_plates), true);
+  const auto large = launch("cubesrc location=in.hdr ! dipsp instrument=told.toml ! fakesink");
+  table.rows.push_back({"1024x1024x200", TextTable::fixed(large.seconds, 1),
+                        TextTable::fixed(large.peak_megabytes / 1024, 1) + " GB at most"});
+  print("Video and large cubes", table);
+}
+
 void despeckling() {
   TextTable table{{{"Speckle", "Reconstructor", "PSNR", "PSNR behind despeckle"}}};
   for (const double contrast : {0.3, 0.0}) {
@@ -248,10 +270,10 @@ int main(int argc, char** argv) {
   using namespace spi::bench;  // NOLINT(google-build-using-namespace)
   return guarded([&] {
     const std::vector<std::string> asked(argv + 1, argv + argc);
-    const std::pair<const char*, void (*)()> parts[] = {{"table1", table_1},       {"fig10", figure_10},
-                                                        {"fig11", figure_11},      {"fig12", figure_12},
-                                                        {"variants", variants},    {"resolution", spectral_resolution},
-                                                        {"despeckle", despeckling}};
+    const std::pair<const char*, void (*)()> parts[] = {{"table1", table_1},        {"fig10", figure_10},
+                                                        {"fig11", figure_11},       {"fig12", figure_12},
+                                                        {"variants", variants},     {"resolution", spectral_resolution},
+                                                        {"despeckle", despeckling}, {"video", video_and_memory}};
     for (const auto& [name, part] : parts) {
       if (asked.empty() || std::ranges::count(asked, name) > 0) part();
     }

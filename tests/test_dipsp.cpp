@@ -94,7 +94,8 @@ SPI_TEST(a_flush_stops_an_endless_fit_and_closes_its_progress) {
     gst_message_parse_progress(message, &type, nullptr, nullptr);
     return type;
   };
-  EXPECT(next_progress() == GST_PROGRESS_TYPE_START && next_progress() == GST_PROGRESS_TYPE_CONTINUE);
+  EXPECT(next_progress() == GST_PROGRESS_TYPE_START);
+  EXPECT(next_progress() == GST_PROGRESS_TYPE_CONTINUE);
   gst_harness_push_event(harness.harness, gst_event_new_flush_start());
   EXPECT(pushing.get() == GST_FLOW_FLUSHING);
   auto last = next_progress();

@@ -97,8 +97,8 @@ SPI_TEST(frames_that_would_give_a_wrong_angle_are_refused) {
 
 SPI_TEST(simulated_mosaic_cameras_match_their_truth) {
   for (const std::string camera : {"imx250mzr", "imx250myr"}) {
-    const auto chain =
-        run("spisrc num-buffers=1 noise=0 truth-location=" + camera + ".hdr instrument=" + camera + " ! polardemosaic");
+    const auto chain = run(
+        cat("spisrc num-buffers=1 noise=0 truth-location=", camera, ".hdr instrument=", camera, " ! polardemosaic"));
     EXPECT_NEAR(rms_difference(chain.frames.at(0), read_as_cube(camera + ".hdr")), 0, 0.012);
   }
 }

@@ -56,8 +56,9 @@ SPI_TEST(simulated_noise_is_shot_noise_and_follows_the_seed) {
   double sum = 0;
   double count = 0;
   for (int at = 0; at < 560 * 420; ++at) {
+    const int y = at / 560;
     const auto value = [&](const Frame& from) {
-      return reinterpret_cast<const std::uint16_t*>(from.row(at / 560))[at % 560] / 65535.0;
+      return reinterpret_cast<const std::uint16_t*>(from.row(y))[at % 560] / 65535.0;
     };
     if (value(clean) < 0.05) continue;
     sum += square(value(noisy) - value(clean)) / (value(clean) + 0.01);

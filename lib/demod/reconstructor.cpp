@@ -169,7 +169,8 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
   }
   std::optional<Readings> readings;
   const auto analyze = [&] {
-    scene_.analyze(readings.emplace(prepare_readings(input.cube())), groups_->nm());
+    readings.emplace(prepare_readings(input.cube()));
+    scene_.analyze(*readings, groups_->nm(), find_subspace(*readings));
     if (model_ && !model_->suits(scene_.spectra)) model_.reset();
   };
   analyze();

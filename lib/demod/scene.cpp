@@ -25,9 +25,9 @@ Matrix seeds_among(const Matrix& points, int most) {
 
 }  // namespace
 
-void Scene::analyze(const Readings& readings, const Vector& nm) {
+void Scene::analyze(const Readings& readings, const Vector& nm, const Subspace& within) {
   const auto cube = readings.cube;
-  subspace = find_subspace(readings);
+  subspace = within;
   const auto count = static_cast<int>(subspace.basis.cols());
   valid.reshape(1, cube.height, cube.width);
   scores.reshape(count, cube.height, cube.width);

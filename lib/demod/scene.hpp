@@ -24,7 +24,7 @@ struct Clusters {
 /// A frame in the few dimensions that stand above its noise.
 class Scene {
  public:
-  void analyze(const Readings& readings, const Vector& nm);
+  void analyze(const Readings& readings, const Vector& nm, const Subspace& within);
 
   /// K-means on a sample of the denoised pixels.
   Clusters clusters(int most) const;

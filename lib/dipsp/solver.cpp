@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "demod/product_form.hpp"
 #include "demod/spectral_bases.hpp"
 
 namespace spi {
@@ -31,12 +30,28 @@ Matrix DipSolver::basis_for(const Problem& problem, const Matrix& start, int cha
   return fixed * (fixed.transpose() * learned).rowwise().norm().asDiagonal();
 }
 
-FitReport DipSolver::solve(const Problem& problem, CubeSpan stokes) {
-  const auto& scene = problem.scene;
+void DipSolver::follow(const Problem& problem) {
+  const auto& held = scene_.subspace;
+  auto found = problem.scene.subspace;
+  const bool comparable = map_ && held.noise.size() == found.noise.size();
+  if (comparable && !problem.new_scene && std::abs(held.noise.norm() / found.noise.norm() - 1) < 0.1) {
+    return scene_.analyze(problem.readings, problem.scene.spectra.nm, held);
+  }
+  // An eigenvector's sign is arbitrary, and the last frame's weights know only one.
+  for (Index vector = 0; comparable && vector < std::min(held.basis.cols(), found.basis.cols()); ++vector) {
+    if (vector > 0 && held.basis.col(vector).dot(found.basis.col(vector)) < 0) found.basis.col(vector) *= -1;
+  }
+  map_.reset();
+  scene_.analyze(problem.readings, problem.scene.spectra.nm, found);
   problem.job.advance(0, "separating spectra from fringes");
-  const ProductMap map(problem);
-  map.apply(scene.denoised, stokes);
-  const Matrix& start = map.linear();
+  map_.emplace(Problem{problem.readings, scene_, problem.rows, problem.model, true, {}, problem.leeways, problem.job});
+}
+
+FitReport DipSolver::solve(const Problem& problem, CubeSpan stokes) {
+  follow(problem);
+  const auto& scene = scene_;
+  map_->apply(scene.denoised, stokes);
+  const Matrix& start = map_->linear();
 
   FitReport report;
   if (scene.subspace.noise_known && options().max_iterations > 0) {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "demod/problem.hpp"
+#include <optional>
+
+#include "demod/product_form.hpp"
 #include "dipsp/fit.hpp"
 
 namespace spi {
@@ -15,9 +17,13 @@ class DipSolver {
   const FitOptions& options() const { return fitter_.options(); }
 
  private:
+  /// Keeps the last frame's basis and map while the scene's spectra stay alike, and learns new ones when they do not.
+  void follow(const Problem& problem);
   Matrix basis_for(const Problem& problem, const Matrix& start, int channels) const;
 
   NetworkFitter fitter_;
+  Scene scene_;
+  std::optional<ProductMap> map_;
   Denoiser denoiser_;
 };
 

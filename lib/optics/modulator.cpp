@@ -10,8 +10,7 @@ namespace {
 
 Eigen::RowVector4d narrow_row(const Modulator& modulator, double nm) {
   Eigen::RowVector4d row = modulator.polarizer.row();
-  for (auto plate = modulator.retarders.rbegin(); plate != modulator.retarders.rend(); ++plate)
-    row *= plate->mueller(nm);
+  for (auto plate = modulator.retarders.size(); plate-- > 0;) row *= modulator.retarders[plate].mueller(nm);
   return row;
 }
 

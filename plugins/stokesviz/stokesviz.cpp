@@ -37,7 +37,7 @@ class StokesViz : public With<Filter, ViewOptions> {
   }
 
   Format configure(const Format& input) override {
-    const auto pictures = visualizer_.configure(input, settings, context().choose(about().output.pixels));
+    auto pictures = visualizer_.configure(input, settings, context().choose(about().output.pixels));
     for (const auto& panel : visualizer_.sheet().panels) {
       if (settings.legend || panel.standing == Standing::measured) continue;
       context().warn(
