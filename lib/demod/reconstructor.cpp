@@ -170,7 +170,7 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
   std::optional<Readings> readings;
   const auto analyze = [&] {
     readings.emplace(prepare_readings(input.cube()));
-    scene_.analyze(*readings, groups_->nm(), find_subspace(*readings));
+    scene_.analyze(*readings, groups_->nm(), find_subspace(*readings, 12));
     if (model_ && !model_->suits(scene_.spectra)) model_.reset();
   };
   analyze();

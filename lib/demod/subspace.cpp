@@ -115,7 +115,7 @@ Vector noise_variance(const Moment& differences, double least) {
 
 /// How many eigenvalues stand above the Marchenko–Pastur edge of the others. Noise alone gives 1 if it is independent
 /// from pixel to pixel, and up to `most_noise` if not.
-Index count_signals(const Vector& values, double samples, double most_noise, double pixels_in_bin) {
+Index count_signals(const Vector& values, double samples, double most_noise, double pixels_in_bin, int always_kept) {
   const auto bands = values.size();
   const double edge = 1.05 * square(1 + std::sqrt(static_cast<double>(bands) / samples));
   Index count = bands / 2;
@@ -124,8 +124,6 @@ Index count_signals(const Vector& values, double samples, double most_noise, dou
     noise = std::clamp(values.tail(std::max<Index>(1, bands - count)).mean(), 0.9, most_noise);
     count = (values.array() > edge * noise).count();
   }
-  // Each costs time, and beyond the first few the faintest come from noise that is not quite white.
-  constexpr Index always_kept = 24;
   while (count > always_kept && values[count - 1] - noise < 0.1 * pixels_in_bin) --count;
   return std::max<Index>(count, 1);
 }
@@ -136,7 +134,7 @@ double Subspace::basis_noise() const {
   return noise_known ? std::min(1.0, 1.1 * static_cast<double>(noise.size()) / pixels) : 1;
 }
 
-Subspace find_subspace(const Readings& readings) {
+Subspace find_subspace(const Readings& readings, int always_kept) {
   const auto cube = readings.cube;
   const float gain = gain_for(cube);
   // Bins with a dead pixel are lost, so many dead pixels call for smaller bins.
@@ -173,7 +171,7 @@ Subspace find_subspace(const Readings& readings) {
   const Index kept =
       cube.count <= few_bands ? cube.count
       : subspace.noise_known
-          ? count_signals(values, std::max(binned.count, 1.0), std::min(pixels_in_bin, 3.0), pixels_in_bin)
+          ? count_signals(values, std::max(binned.count, 1.0), std::min(pixels_in_bin, 3.0), pixels_in_bin, always_kept)
           : std::max<Index>(
                 1, (values.array() > 1e-3).head(std::min<Index>(cube.count, std::lround(subspace.pixels))).count());
   subspace.basis = vectors.leftCols(kept);

@@ -15,7 +15,9 @@ struct Subspace {
   double basis_noise() const;
 };
 
-Subspace find_subspace(const Readings& readings);
+/// Beyond the first `always_kept`, spectra with under a tenth of one pixel's noise power are dropped: each costs time,
+/// and many come from noise that is not quite white.
+Subspace find_subspace(const Readings& readings, int always_kept);
 
 /// Each pixel's coordinates in the basis, whose noise is 1. A pixel with any reading that is not finite gets scores of
 /// 0 and a 0 in `valid`; others get a 1.

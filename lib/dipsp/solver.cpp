@@ -32,7 +32,7 @@ Matrix DipSolver::basis_for(const Problem& problem, const Matrix& start, int cha
 
 void DipSolver::follow(const Problem& problem) {
   const auto& held = scene_.subspace;
-  auto found = problem.scene.subspace;
+  auto found = find_subspace(problem.readings, 24);  // the product form has a use for fainter spectra
   const bool comparable = map_ && held.noise.size() == found.noise.size();
   if (comparable && !problem.new_scene && std::abs(held.noise.norm() / found.noise.norm() - 1) < 0.1) {
     return scene_.analyze(problem.readings, problem.scene.spectra.nm, held);
