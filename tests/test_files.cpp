@@ -138,7 +138,8 @@ SPI_TEST(tables_read_alike_however_they_were_saved) {
     expect(read_table("t.csv").columns == std::vector<std::vector<double>>{{400.5, 410}, {1.25, 2}}, text);
   }
   for (const auto& [text, complaint] : {std::pair("1,2\n2,x\n", "t.csv:2"), std::pair("1,2\nnote\n3,4\n", "t.csv:2"),
-                                        std::pair("1.5\t1,234\n2.5\t2\n", "thousands"), std::pair("", "no rows")}) {
+                                        std::pair("1.5\t1,234\n2.5\t2\n", "thousands"),
+                                        std::pair("nm,a\nn/a,1\n2,3\n", "t.csv:2"), std::pair("", "no rows")}) {
     write_file("t.csv", text, true);
     expect_in(error_from([] { read_table("t.csv"); }), complaint);
   }

@@ -65,7 +65,8 @@ void BandGroups::refine(CubeView coarse, CubeView readings, const Modulator& mod
         static_cast<int>(std::upper_bound(centers.begin(), centers.end(), bands_.nm[band]) - centers.begin()), 1,
         count() - 1);
     const double gap = centers[above] - centers[above - 1];
-    const auto share = static_cast<float>(gap > 0 ? (bands_.nm[band] - centers[above - 1]) / gap : 0);
+    const auto share =
+        static_cast<float>(gap > 0 ? std::clamp((bands_.nm[band] - centers[above - 1]) / gap, 0.0, 1.0) : 0);
     const auto plane = [&](int component) { return Plane(stokes.plane(component * readings.count + band), area); };
     Eigen::ArrayXf predicted = Eigen::ArrayXf::Zero(area);
     for (int component = 0; component < 4; ++component) {
@@ -81,7 +82,9 @@ void BandGroups::refine(CubeView coarse, CubeView readings, const Modulator& mod
       missed.setConstant(missed.isFinite().select(missed, 0).sum());
     }
     if (empty_[band]) missed.setConstant(not_a_number);
-    for (int component = 0; component < 4; ++component) plane(component) *= 1 + missed / weight;
+    // Never negative, so that a physical state stays one.
+    const Eigen::ArrayXf gain = (missed < -weight).select(0, 1 + missed / weight);
+    for (int component = 0; component < 4; ++component) plane(component) *= gain;
   });
 }
 

@@ -59,11 +59,17 @@ class TableParser {
     if (cells.empty()) return;
     const bool started = !table_.columns.empty();
     if (!number_in(cells.front())) {
-      if (!started) titles_.push_back(cells);
+      if (!started) {
+        titles_.push_back(cells);
+        title_line_ = line;
+      }
       if (started && footer_line_ == 0 && !trim(text).starts_with('#')) footer_line_ = line;
       return;
     }
     if (footer_line_ != 0) fail(footer_line_, "this line stands between rows of numbers. Delete or correct it.");
+    if (!started && follows_broken_row(cells.size())) {
+      fail(title_line_, cat('"', titles_.back().front(), "\" is not a number. Correct or delete this row."));
+    }
     if (!started)
       table_.columns.resize(std::max(cells.size(), titles_.empty() ? 0 : std::min(written, titles_.back().size())));
     if (cells.size() > table_.columns.size() || written < table_.columns.size()) {
@@ -103,6 +109,14 @@ class TableParser {
     return parse_number(cell);
   }
 
+  /// Numbers may name columns, but a line of them under the names is a row whose first cell is wrong.
+  bool follows_broken_row(std::size_t columns) const {
+    if (titles_.size() < 2 || columns < 2 || titles_.back().size() != columns || titles_.rbegin()[1].size() != columns)
+      return false;
+    const auto numeric = [](const Cells& cells) { return std::all_of(cells.begin() + 1, cells.end(), number_in); };
+    return numeric(titles_.back()) && !numeric(titles_.rbegin()[1]);
+  }
+
   double value_of(const std::string& cell, std::size_t line) {
     const auto number = number_in(cell);
     if (!number) {
@@ -127,6 +141,7 @@ class TableParser {
   char separator_;
   Table table_;
   std::vector<Cells> titles_;
+  std::size_t title_line_ = 0;
   std::size_t footer_line_ = 0;
   bool decimal_point_ = false;
   bool decimal_comma_ = false;
