@@ -64,7 +64,7 @@ void add_train_command(CLI::App& program) {
       ->check(CLI::PositiveNumber);
   command
       ->add_option("--folds", options->folds,
-                   "Cross-validate, and keep the best fold's model; without it, a sixteenth is held out")
+                   "Cross-validate, and keep the best fold's model; without it, a tenth is held out")
       ->check(CLI::Range(1, 20));
   command->add_option("--from", options->from, "A model to fine-tune");
   command

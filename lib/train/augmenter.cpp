@@ -85,35 +85,6 @@ at::Tensor Augmenter::uniform(std::int64_t count, double least, double most) {
 
 at::Tensor Augmenter::picks(std::int64_t count) { return at::randint(pairs_.size(), {count}, generator_, at::kLong); }
 
-/// In the objects' own shades. Without them, a network rounds every corner as its training set does.
-at::Tensor Augmenter::straight_strokes(const at::Tensor& objects) {
-  const auto count = objects.size(0);
-  const auto y = at::linspace(-1, 1, objects.size(2)).unsqueeze(1);
-  const auto x = at::linspace(-1, 1, objects.size(3));
-  const auto half_width = uniform(count, 0.04, 0.1);
-  const auto place = [&] { return uniform(count, -0.55, 0.55); };
-  std::array from{place(), place()};
-  auto cover = at::zeros_like(objects);
-  for (int stroke = 0; stroke < 3; ++stroke) {
-    // Some are level or plumb, and the last may start anywhere.
-    if (stroke == 2 && random_() % 2 == 0) from = {place(), place()};
-    const auto kind = uniform(count, 0, 1);
-    const std::array to{at::where(kind < 0.25, from[0], place()), at::where(kind > 0.75, from[1], place())};
-    const auto dx = to[0] - from[0];
-    const auto dy = to[1] - from[1];
-    const auto length = (dx.square() + dy.square()).sqrt() + 1e-6;
-    const auto along = (x - (from[0] + to[0]) / 2) * (dx / length) + (y - (from[1] + to[1]) / 2) * (dy / length);
-    const auto across = (x - from[0]) * (dy / length) - (y - from[1]) * (dx / length);
-    const auto outside = at::maximum(across.abs(), along.abs() - length / 2) - half_width;
-    cover = at::maximum(cover, 0.5 - outside * (objects.size(3) / 2.0));
-    from = to;
-  }
-  const auto dark = objects.amin({2, 3}, true);
-  const auto bright = objects.amax({2, 3}, true);
-  const auto dark_on_bright = 2 * objects.mean({2, 3}, true) > dark + bright;
-  return at::lerp(at::where(dark_on_bright, bright, dark), at::where(dark_on_bright, dark, bright), cover.clamp_max(1));
-}
-
 at::Tensor Augmenter::new_shapes(std::int64_t count) {
   const auto objects = pairs_.clear.index_select(0, picks(count));
   const auto any = [&](double least, double most) { return uniform(count, least, most).flatten(); };
@@ -139,7 +110,6 @@ at::Tensor Augmenter::new_shapes(std::int64_t count) {
   };
   reshape(0, 1);
   if (count > 2 && random_() % 2 == 0) reshape(2, -1);
-  if (const auto some = shapes.slice(0, random_() % 3, count, 3); some.size(0) > 0) some.copy_(straight_strokes(some));
   return shapes;
 }
 

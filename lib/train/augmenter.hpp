@@ -26,7 +26,6 @@ class Augmenter {
   at::Tensor uniform(std::int64_t count, double least, double most);
   at::Tensor picks(std::int64_t count);
   at::Tensor spread(const at::Tensor& objects, std::size_t distance) const;
-  at::Tensor straight_strokes(const at::Tensor& objects);
   at::Tensor new_shapes(std::int64_t count);
   Pairs made_up(std::int64_t count);
 

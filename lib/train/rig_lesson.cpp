@@ -94,7 +94,7 @@ Lesson rig_lesson(const Restorer& restorer, const Pairs& training, const Pairs& 
         const auto truth = batch.clear.to(device);
         // The structure term keeps flat parts flat, where the square alone leaves a haze of doubt.
         return penalty + (as_paper ? at::mse_loss(picture, truth)
-                                   : at::mse_loss(picture, truth) + 0.1 * structure_loss(picture, truth));
+                                   : at::mse_loss(picture, truth) + 0.2 * structure_loss(picture, truth));
       };
   std::mt19937 random(options.seed);
   lesson.held_out = [restorer, pairs = cropped(held_out, side, random)](Layers& layers) {

@@ -110,7 +110,7 @@ class RigTraining {
     const auto count = data_.pairs.size();
     const auto order = at::randperm(count, at::detail::createCPUGenerator(options_.seed), at::kLong);
     const auto begin = options_.folds > 1 ? fold * count / options_.folds : 0;
-    const auto end = options_.folds > 1 ? (fold + 1) * count / options_.folds : std::max<std::int64_t>(1, count / 16);
+    const auto end = options_.folds > 1 ? (fold + 1) * count / options_.folds : std::max<std::int64_t>(1, count / 10);
     const auto held = order.slice(0, begin, end);
     auto training = data_.pairs.only(at::cat({order.slice(0, 0, begin), order.slice(0, end)}));
     auto held_out = data_.pairs.only(held);
