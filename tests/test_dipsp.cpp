@@ -37,6 +37,17 @@ SPI_TEST(no_variant_is_worse_than_the_live_method) {
   }
 }
 
+SPI_TEST(a_scene_of_many_spectra_starts_no_worse_than_the_live_method_at_any_noise) {
+  for (const double noise : {0.003, 0.01, 0.03}) {
+    const auto error_of = [&](const char* element) {
+      const auto chain =
+          run(cat("spisrc num-buffers=1 truth-location=t.hdr overwrite=true noise=", noise, " ! remap ! ", element));
+      return rms_difference(chain.frames.at(0), read_as_cube("t.hdr"));
+    };
+    expect(error_of("dipsp max-iterations=0") <= 1.01 * error_of("stokesdemod"), cat("at a noise of ", noise));
+  }
+}
+
 SPI_TEST(one_seed_gives_one_result) {
   const auto readings = readings_of(make_scene({.side = 64}), dual, 0.1);
   const auto with_seed = [&](int seed) {

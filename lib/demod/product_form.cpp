@@ -95,6 +95,13 @@ class ProductFit {
     }
   }
 
+  /// The mean square of what the fit leaves unexplained, in units of the members' noise.
+  double misfit() const {
+    double sum = 0;
+    for (const auto& member : members_) sum += member.weight * member.missed.squaredNorm();
+    return sum / static_cast<double>(bands_ * std::ssize(members_));
+  }
+
   /// [component][band] by member.
   Matrix stokes() const {
     Matrix all(4 * bands_, members_.size());
@@ -240,7 +247,9 @@ ProductMap::ProductMap(const Problem& problem) : linear_(problem.model.stokes_of
   const Matrix readings = mean_readings(problem, clusters);
   ProductFit fit(problem, linear_, clusters, readings);
   fit.run();
-  const Matrix gain = fit.stokes() - linear_ * clusters.scores;
+  // A scene with more spectra than B holds pushes the rest into the polarization. A misfit above the noise shows that.
+  const double trust = std::clamp((1.35 - fit.misfit()) / 0.25, 0.0, 1.0);
+  const Matrix gain = trust * (fit.stokes() - linear_ * clusters.scores);
   if (!gain.allFinite()) return;
   const Matrix change = regress(gain, clusters.scores, clusters.pixels, 0.003);
   linear_ += change;
