@@ -15,7 +15,8 @@ struct Adam {
         mean(at::zeros_like(start)),
         square(at::zeros_like(start)) {}
 
-  void step(double rate) {
+  /// `steer` may change the step's direction, given the momentum.
+  void step(double rate, const std::function<void(const at::Tensor& momentum, const at::Tensor& direction)>& steer = {}) {
     const at::NoGradGuard untracked;
     if (!value.grad().defined()) return;
     constexpr double first_memory = 0.9;
@@ -24,7 +25,9 @@ struct Adam {
     mean.lerp_(value.grad(), 1 - first_memory);
     square.lerp_(value.grad().square(), 1 - second_memory);
     const double unbiased = std::sqrt(1 - std::pow(second_memory, steps)) / (1 - std::pow(first_memory, steps));
-    value.addcdiv_(mean, square.sqrt().add_(1e-8), -rate * unbiased);
+    const auto direction = (mean / square.sqrt().add_(1e-8)).mul_(unbiased);
+    if (steer) steer(mean.lerp(value.grad(), 1 - first_memory), direction);
+    value.add_(direction, -rate);
     average.lerp_(value, std::max(0.02, 4.0 / (steps + 3)));
     value.mutable_grad().reset();
   }

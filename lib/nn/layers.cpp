@@ -112,6 +112,15 @@ void Layers::bind(const at::Tensor& flat, at::ScalarType type) {
   }
 }
 
+std::map<std::string, std::int64_t> Layers::offsets() const {
+  std::map<std::string, std::int64_t> starts;
+  std::int64_t next = 0;
+  for (const auto& [name, tensor] : weights) {
+    if (is_trained(name)) starts[name] = std::exchange(next, next + tensor.numel());
+  }
+  return starts;
+}
+
 void Layers::move_to(at::Device device) {
   for (auto& [name, tensor] : weights) tensor = tensor.to(device);
 }

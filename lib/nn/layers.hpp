@@ -42,6 +42,8 @@ class Layers {
   at::Tensor flatten() const;
   void bind(const at::Tensor& flat, at::ScalarType type);
 
+  /// Where in that vector each weight starts.
+  std::map<std::string, std::int64_t> offsets() const;
   void move_to(at::Device device);
   at::ScalarType type() const { return type_; }
 

@@ -83,7 +83,7 @@ Lesson rig_lesson(const Restorer& restorer, const Pairs& training, const Pairs& 
   constexpr double budget = 1.5e9;
   const int at_once = static_cast<int>(std::clamp<double>(budget / bytes, 1, preset.batch));
 
-  Lesson lesson{{}, {}, preset.rate, !preset.as_paper, (preset.batch + at_once - 1) / at_once, bytes > budget};
+  Lesson lesson{{}, {}, preset.rate, preset.as_paper, (preset.batch + at_once - 1) / at_once, bytes > budget};
   const auto device = device_for(options.device);
   lesson.loss =
       [=, count = preset.batch / lesson.accumulation, as_paper = preset.as_paper, random = std::mt19937(options.seed),

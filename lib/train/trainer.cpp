@@ -8,6 +8,8 @@
 namespace spi {
 namespace {
 
+constexpr double weight_decay = 0.05;
+
 at::Tensor flat_on(Layers& layers, at::Device device) {
   layers.move_to(device);
   return layers.flatten();
@@ -21,7 +23,7 @@ Trainer::Trainer(Layers layers, Lesson lesson, Device device, double seconds, in
       device_(device_for(device)),
       seconds_(seconds),
       most_steps_(steps),
-      adam_(flat_on(layers_, device_)) {
+      adam_(flat_on(layers_, device_)), muon_(layers_) {
   layers_.checkpointing = lesson_.checkpointing;
   use_all_cores();
   // Each step frees and takes the same large blocks. Returning them to the system costs a quarter of the time in
@@ -42,7 +44,11 @@ void Trainer::step() {
   }
   const double pace = std::min({1.0, (adam_.steps + 1) / 50.0, 0.01 + 1.6 * (1 - fraction())});
   if (!adam_.value.grad().isfinite().all().item<bool>()) adam_.value.mutable_grad().zero_();
-  adam_.step(lesson_.rate * (lesson_.anneal ? pace : 1));
+  if (lesson_.plain_adam) return adam_.step(lesson_.rate);
+  adam_.step(lesson_.rate * pace, [&](const at::Tensor& momentum, const at::Tensor& direction) {
+    muon_.steer(momentum, direction, layers_.type());
+    direction.add_(adam_.value, weight_decay);
+  });
 }
 
 void Trainer::check() {

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "nn/adam.hpp"
-#include "nn/layers.hpp"
+#include "nn/muon.hpp"
 #include "train/options.hpp"
 
 namespace spi {
@@ -13,7 +13,7 @@ struct Lesson {
   std::function<at::Tensor(Layers&)> loss;  // of a fresh batch
   std::function<double(Layers&)> held_out;  // the PSNR on data that training never sees
   double rate = 3e-3;
-  bool anneal = true;
+  bool plain_adam = false;  // at a constant rate, and without Muon
   int accumulation = 1;  // batches to a step
   bool checkpointing = false;
 };
@@ -45,6 +45,7 @@ class Trainer {
   double seconds_;
   int most_steps_;
   Adam adam_;
+  Muon muon_;
   double elapsed_ = 0;
   Tensors best_;
   double best_psnr_ = -1000;
