@@ -24,6 +24,10 @@ dependencies:
   - cli11
   - nlohmann_json
   - fonts-conda-forge
+  # For the Python example and launch/spread-parallel.sh.
+  - numpy
+  - pygobject
+  - parallel
   # pkg-config wants these headers' packages for GLib, cairo and pango.
   - expat
   - zlib

@@ -13,6 +13,8 @@ add_project_arguments(
   # Our own loops are threaded already.
   '-DEIGEN_DONT_PARALLELIZE',
   '-fno-math-errno',
+  # Instrument files get 0.1 rather than 0.10000000000000001.
+  '-DTOML_FLOAT_CHARCONV=1',
   language: 'cpp',
 )
 
@@ -64,6 +66,8 @@ if cpp.find_library('torch_cuda', dirs: prefix / 'lib', required: false).found()
 endif
 torch = declare_dependency(dependencies: torch_libraries, compile_args: torch_args, link_args: cuda_args)
 
+has_networks = not is_disabler(torch)
+
 subdir('data')
 subdir('lib')
 subdir('plugins')
@@ -71,6 +75,7 @@ subdir('tools')
 
 gstreamer_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
 if gstreamer_check.found()
+  subdir('examples')
   subdir('bench')
   subdir('tests')
 endif

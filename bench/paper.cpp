@@ -28,7 +28,7 @@ class Trial {
   Trial(const SceneOptions& options, const Plates& plates, double sigma)
       : truth_(make_scene(options)), told_(plates_text(plates)) {
     const auto modulator = *load_instrument("", told_).modulator;
-    write_cube("in.hdr", encode(truth_, modulator, sigma), true);
+    write_frame("in.hdr", encode(truth_, modulator, sigma), true);
   }
 
   /// `told` is the instrument that the element is given; by default the true one.
@@ -217,7 +217,7 @@ void video_and_memory() {
        {"The moving chart's first frame", TextTable::fixed(first, 1), ""},
        {"Each later frame", TextTable::fixed(later, 1), TextTable::fixed(later / first, 2) + " of the first"}}};
   // The scene is freed before the run, since a child's peak memory counts from that of this process.
-  write_cube(
+  write_frame(
       "in.hdr",
       encode(make_scene({.side = 1024, .bands = 200}), *load_instrument("", plates_text(two_plates)).modulator, 0.05),
       true);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Turns a lenslet camera's raw frames into Stokes cubes.
-#   ./run launch/frames-to-cubes.sh raw/%03d.png rig.toml scene-%05d.hdr
-exec gst-launch-1.0 spisrc location="${1:?Usage: frames-to-cubes.sh FRAMES INSTRUMENT CUBES}" instrument="${2:?}" \
-  ! remap ! stokesdemod ! cubesink location="${3:?}"
+# Turns raw frames into Stokes cubes, as in: raw/%03d.png rig.toml scene-%05d.hdr
+#   ./run launch/frames-to-cubes.sh FRAMES INSTRUMENT CUBES
+source "$(dirname "$0")/common.bash"
+need 3 "$@"
+exec gst-launch-1.0 spisrc location="$1" instrument="$2" ! "${stages[@]}" ! cubesink location="$3"

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# Shows a polarization camera's angle of polarization live. Arguments go to spisrc.
-#   ./run --system launch/live-aolp.sh camera-name=auto
+# Shows a polarization camera's angle of polarization live. Arguments, such as camera-name=auto, go to spisrc.
+#   ./run --system launch/live-aolp.sh [PROPERTY=VALUE...]
+source "$(dirname "$0")/common.bash"
+need 0 "$@"
 exec gst-launch-1.0 spisrc is-live=true "${@:-instrument=imx250mzr}" ! polardemosaic ! stokesviz view=aolp \
-  ! videoconvert ! "${SINK:-autovideosink}" sync=false
+  ! "${display[@]}"

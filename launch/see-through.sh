@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Shows the target behind a scatterer, with a model of that rig. Further arguments go to spisrc.
-#   ./run launch/see-through.sh rig.safetensors location=new/%03d.png
-#   ./run launch/see-through.sh builtin scene=ground-glass framerate=2/1
-model=${1:?Usage: see-through.sh MODEL PROPERTY=VALUE...}
-exec gst-launch-1.0 spisrc is-live=true "${@:2}" ! polardemosaic ! despeckle model="$model" ! tsmpn model="$model" \
-  ! videoconvert ! "${SINK:-autovideosink}" sync=false
+# Shows the target behind a scatterer, with a model of that rig, or with "builtin scene=ground-glass framerate=2/1".
+# Further arguments go to spisrc.
+#   ./run launch/see-through.sh MODEL [PROPERTY=VALUE...]
+source "$(dirname "$0")/common.bash"
+need 1 "$@"
+exec gst-launch-1.0 spisrc is-live=true "${@:2}" ! polardemosaic ! despeckle model="$1" ! tsmpn model="$1" \
+  ! "${display[@]}"

@@ -22,10 +22,10 @@ plugin_table = {
   'spisrc': ['Sensor frames from simulators, files and cameras', ['spisrc'], camera],
   'remap': ['Sensor frames into cubes', ['remap', 'polardemosaic', 'stokesfit'], []],
   'stokesdemod': ['Live Stokes reconstruction', ['stokesdemod'], []],
-  'stokesviz': ['Pictures and numbers from Stokes cubes', ['stokesviz', 'stokesmap', 'descatter'], []],
+  'stokesviz': ['Pictures and numbers from Stokes cubes', ['stokesviz', 'stokesmap', 'stokesprobe', 'descatter'], []],
   'cubeio': ['Cubes in files', ['cubesrc', 'cubesink'], []],
 }
-if not is_disabler(dipsp)
+if has_networks
   plugin_table += {'dipsp': ['Stokes reconstruction by an untrained network', ['dipsp'], dipsp]}
   plugin_table += {'tsmpn': ['Despeckling, and seeing through a scatterer', ['despeckle', 'tsmpn'], tsmpn]}
 endif

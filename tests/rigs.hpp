@@ -3,6 +3,7 @@
 #include "instrument/instrument.hpp"
 #include "scenes.hpp"
 #include "support.hpp"
+#include "instrument/editing.hpp"
 
 // Small instruments and scenes that several tests share.
 namespace spi::test {
@@ -26,6 +27,12 @@ inline StoredFrame readings_of(const Frame& scene, const std::string& actual, do
   auto readings = bench::encode(scene, *load_instrument("", actual).modulator, sigma);
   readings.format.instrument = load_instrument("", told.empty() ? actual : told).text;
   return readings;
+}
+
+/// Writes rig.toml: a slit of 90 points.
+inline void write_slit_rig() {
+  write_file("rig.toml", "[sensor]\nwidth = 700\nheight = 90\n[spectrograph]\nfirst_column_nm = 395\nlast_column_nm = 850\nfwhm_nm = 3\n"
+ "[bands]\nfirst_nm = 430\nlast_nm = 830\ncount = 201\n" + bench::plates_text(two_plates), true);
 }
 
 }  // namespace spi::test

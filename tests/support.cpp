@@ -194,12 +194,16 @@ StoredFrame cube_of(int width, int height, int components, int bands,
   return frame;
 }
 
-double rms_difference(const Frame& first, const Frame& second) {
+double rms_difference(const Frame& first, const Frame& second, bool few_unknown) {
   const auto size = first.cube().size();
   expect(size == second.cube().size(), "The cubes differ in size");
   double sum = 0;
-  for (std::ptrdiff_t at = 0; at < size; ++at) sum += square<double>(first.cube().data[at] - second.cube().data[at]);
-  return std::sqrt(sum / static_cast<double>(size));
+  std::ptrdiff_t unknown = 0;
+  for (std::ptrdiff_t at = 0; at < size; ++at) {
+    const double difference = first.cube().data[at] - second.cube().data[at];
+    std::isnan(difference) ? ++unknown : sum += square(difference);
+  }
+  return unknown > (few_unknown ? size / 10 : 0) ? NAN : std::sqrt(sum / static_cast<double>(size - unknown));
 }
 
 bool identical(const Frame& first, const Frame& second) {

@@ -41,6 +41,9 @@ void expect_in(const std::string& text, const std::string& part);
 /// The message of the `Error` that `work` throws.
 std::string error_from(const std::function<void()>& work);
 
+/// Whether this build has LibTorch.
+constexpr bool has_networks() { return SPI_NETWORKS; }
+
 /// What a pipeline gave and said.
 struct Outcome {
   std::vector<StoredFrame> frames;
@@ -91,8 +94,8 @@ StoredFrame gray_frame(int width, int height, const std::function<double(int x, 
 StoredFrame cube_of(int width, int height, int components, int bands,
                     const std::function<double(int plane, int x, int y)>& value_at);
 
-/// Over all values; NaN if any is.
-double rms_difference(const Frame& first, const Frame& second);
+/// NaN if any value is, or with `few_unknown`, if more than a tenth are.
+double rms_difference(const Frame& first, const Frame& second, bool few_unknown = false);
 
 bool identical(const Frame& first, const Frame& second);
 

@@ -29,7 +29,7 @@ SPI_TEST(every_format_restores_a_cube_whole) {
     cube.stamp = {12, 400000000, 33366666};
     for (const char* extension : {".hdr", ".tif", ".npy"}) {
       const auto name = cat("cübe 5%s ", components, extension + 1, extension);
-      write_cube(name, cube, false);
+      write_frame(name, cube, false);
       const auto restored = read_as_cube(name);
       EXPECT(restored.format == cube.format && restored.stamp == cube.stamp && identical(restored, cube));
     }
@@ -109,7 +109,7 @@ SPI_TEST(envi_wavelengths_come_in_any_unit) {
 SPI_TEST(a_file_cut_anywhere_is_refused_by_name) {
   for (const auto& [name, cut] :
        {std::pair("c.hdr", "c.img"), std::pair("c.tif", "c.tif"), std::pair("c.npy", "c.npy")}) {
-    write_cube(name, numbered_cube(1, 6), true);
+    write_frame(name, numbered_cube(1, 6), true);
     for (auto size = std::filesystem::file_size(cut); size > 30;) {
       std::filesystem::resize_file(cut, size -= 30);
       expect_in(error_from([name = name] { read_as_cube(name); }), cut);
@@ -121,7 +121,7 @@ SPI_TEST(a_file_cut_anywhere_is_refused_by_name) {
 }
 
 SPI_TEST(an_arrays_band_axis_is_never_guessed) {
-  write_cube("a.npy", numbered_cube(1, 4), false);
+  write_frame("a.npy", numbered_cube(1, 4), false);
   std::filesystem::remove("a.json");
   expect_in(error_from([] { open_cube("a.npy"); }), "band-axis=");
   EXPECT(open_cube("a.npy", {"401,402,403,404"}).format.width == 5);
@@ -162,7 +162,7 @@ SPI_TEST(names_are_text_and_never_formats) {
 }
 
 SPI_TEST(no_file_is_replaced_unasked) {
-  write_cube("in.hdr", numbered_cube(1, 2), false);
+  write_frame("in.hdr", numbered_cube(1, 2), false);
   for (const char* taken : {"a.hdr", "b.img", "c.json"}) write_file(taken, "precious", false);
   for (const char* name : {"a.hdr", "b.hdr", "c.npy"})
     expect_refusal(cat("cubesrc location=in.hdr ! cubesink location=", name), "overwrite=true");
@@ -173,7 +173,7 @@ SPI_TEST(no_file_is_replaced_unasked) {
 }
 
 SPI_TEST(a_full_disk_is_an_error_and_leaves_nothing_half_written) {
-  write_cube("in.hdr", cube_of(200, 200, 1, 8, [](int, int, int) { return 1; }), false);
+  write_frame("in.hdr", cube_of(200, 200, 1, 8, [](int, int, int) { return 1; }), false);
   std::filesystem::create_directory("out");
   std::signal(SIGXFSZ, SIG_IGN);  // NOLINT(cert-err33-c)
   const rlimit limit{1 << 20, 1 << 20};
@@ -188,7 +188,7 @@ SPI_TEST(a_recording_replays_with_its_numbers_gaps_and_times) {
   cube.format.rate = {10, 1};
   for (const int number : {5, 6, 9}) {
     cube.stamp = {number, 100000000L * number + 7, 100000000};
-    write_cube(cat("c-", number, ".hdr"), cube, false);
+    write_frame(cat("c-", number, ".hdr"), cube, false);
   }
   for (const char* location : {"c-%d.hdr", "."}) {
     const auto replay = run(cat("cubesrc location=", location, " ! gdppay ! gdpdepay"));

@@ -79,7 +79,7 @@ SPI_TEST(remap_is_exact_for_cubics_in_space_and_wavelength) {
   const auto frame = gray_frame(560, 420, [&](int x, int y) {
     for (const auto& [left, top] : camera.corners) {
       if (x >= left && x < left + 48 && y >= top && y < top + 48)
-        return 65535 * scene(x - left, y - top, camera.nm_at(y)) + 100;
+        return 65535 * scene(x - left, y - top, camera.filter.nm_at(y)) + 100;
     }
     return 0.0;
   });

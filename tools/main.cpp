@@ -6,7 +6,10 @@ int main(int argc, char** argv) try {
   CLI::App program("What gst-spi does outside a pipeline.", "gst-spi");
   program.set_version_flag("--version", "gst-spi " SPI_VERSION);
   program.require_subcommand(1);
-  program.footer("Exit status: 0 on success, 1 on a failure, 2 on a wrong command line, 130 if interrupted.");
+  program.footer("Examples:\n  gst-spi design mini-orrisp\n  gst-spi calibrate mosaic --help\n  gst-spi score scene.hdr truth.hdr\n\n"
+ "Exit status: 0 on success, 1 on a failure, 2 on a wrong command line, 130 if interrupted.");
+  spi::add_design_command(program);
+  spi::add_calibrate_command(program);
   spi::add_score_command(program);
 #ifdef SPI_TRAINS
   spi::add_train_command(program);

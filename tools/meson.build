@@ -1,6 +1,6 @@
-tool_sources = ['main.cpp', 'score.cpp']
+tool_sources = ['main.cpp', 'calibrate.cpp', 'design.cpp', 'score.cpp']
 tool_needs = [spi]
-if not is_disabler(training)
+if has_networks
   tool_sources += 'train.cpp'
   tool_needs += [training, declare_dependency(compile_args: '-DSPI_TRAINS')]
 endif

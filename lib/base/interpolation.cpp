@@ -20,4 +20,10 @@ std::vector<Tap> cubic_taps(std::span<const double> nodes, double at) {
   return taps;
 }
 
+double interpolate(std::span<const double> nodes, const Vector& values, double at) {
+  double sum = 0;
+  for (const auto& [node, weight] : cubic_taps(nodes, at)) sum += weight * values[node];
+  return sum;
+}
+
 }  // namespace spi

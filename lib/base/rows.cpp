@@ -60,6 +60,32 @@ int clear(Rows<float> rows, int row_count, int length, float limit, float* valid
   return length - invalid;
 }
 
+void weigh(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length) {
+  for (std::ptrdiff_t row = 0; row < std::ssize(taps); ++row) {
+    const auto& own = taps[row];
+    float* to = out[row];
+    if (own.size() == 4) {  // a cubic, as nearly always: its rows and weights stay in registers
+      const float* rows[4];
+      Vec weights[4];
+      for (int tap = 0; tap < 4; ++tap) {
+        rows[tap] = in[own[tap].node];
+        weights[tap] = all(static_cast<float>(own[tap].weight));
+      }
+      for_vectors(length, [&](int x, int count) HWY_ATTR {
+        Vec sum = load(rows[0] + x) * weights[0];
+        for (int tap = 1; tap < 4; ++tap) sum = hn::MulAdd(load(rows[tap] + x), weights[tap], sum);
+        stream(sum, to + x, count);
+      });
+      continue;
+    }
+    for_vectors(length, [&](int x, int count) HWY_ATTR {
+      Vec sum = own.empty() ? unknown() : all(0);
+      for (const auto& tap : own) sum = hn::MulAdd(load(in[tap.node] + x), all(static_cast<float>(tap.weight)), sum);
+      stream(sum, to + x, count);
+    });
+  }
+}
+
 }  // namespace spi::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -69,6 +95,7 @@ namespace spi {
 HWY_EXPORT(combine);
 HWY_EXPORT(sum_neighbours);
 HWY_EXPORT(clear);
+HWY_EXPORT(weigh);
 
 void combine_rows(const float* first, float a, const float* second, float b, float* out, int length) {
   HWY_DYNAMIC_DISPATCH(combine)(first, a, second, b, out, length);
@@ -80,6 +107,21 @@ void bin_row(const float* in, int bin, float gain, float* out, int length) {
 
 int clear_invalid(Rows<float> rows, int count, int length, float limit, float* valid) {
   return HWY_DYNAMIC_DISPATCH(clear)(rows, count, length, limit, valid);
+}
+
+void weigh_rows(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length) {
+  HWY_DYNAMIC_DISPATCH(weigh)(taps, in, out, length);
+}
+
+void transpose(Rows<const float> in, int count, int length, Rows<float> out) {
+  using Tile = Eigen::Map<Eigen::Matrix4f, 0, Eigen::OuterStride<>>;
+  for (int x = 0; x < length; x += 4) {
+    for (int y = 0; y < count; y += 4) {
+      Eigen::Matrix4f tile = Tile(const_cast<float*>(in[y] + x), Eigen::OuterStride<>(in.stride));
+      tile.transposeInPlace();
+      Tile(out[x] + y, Eigen::OuterStride<>(out.stride)) = tile;
+    }
+  }
 }
 
 }  // namespace spi

@@ -19,12 +19,14 @@ struct TextTable {
     return std::isnan(value) ? "-" : cat(std::fixed, std::setprecision(digits), value);
   }
 
+  static std::string csv_cell(const std::string& text) {
+    return text.find_first_of(",\"\r\n") == std::string::npos ? text : cat(std::quoted(text, '"', '"'));
+  }
+
   std::string csv() const {
     std::string text;
     for (auto row : rows) {
-      for (auto& cell : row) {
-        if (cell.find_first_of(",\"\r\n") != std::string::npos) cell = cat(std::quoted(cell, '"', '"'));
-      }
+      std::ranges::transform(row, row.begin(), csv_cell);
       text += join(row, ",") + "\n";
     }
     return text;

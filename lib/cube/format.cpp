@@ -77,6 +77,7 @@ void validate(const Format& format, std::string_view subject) {
     throw Error(Fault::stream, subject, " has no valid frame rate.");
   check_count(format.wavelengths.size(), format, "wavelengths", subject);
   check_count(format.fwhm.size(), format, "fwhm values", subject);
+  check_count(format.white.size(), format, "values of the white", subject);
   check_count(format.band_names.size(), format, "band names", subject);
   for (const auto& direction : format.unseen) {
     const double length = std::hypot(std::hypot(direction[0], direction[1]), std::hypot(direction[2], direction[3]));

@@ -73,6 +73,8 @@ struct Format {
   std::vector<double> fwhm;
   std::vector<std::string> band_names;
   std::vector<Stokes> unseen;
+  std::vector<double> white;  // for each band, the mean of the white reference that it was divided by
+  std::string regions;        // that stokesprobe measures
 
   std::string instrument;  // TOML
   std::vector<std::string> notes;

@@ -21,6 +21,8 @@ class BandGroups {
   Vector nm() const { return mean_of(bands_.nm); }
   Matrix rows(const Modulator& modulator) const { return mean_of(modulator.rows(bands_)); }
 
+  Matrix mean_of(const Matrix& per_band) const;
+
   void bin(CubeView readings, CubeSpan binned) const;
 
   /// Interpolates the groups' Stokes spectra to the bands, and scales them by the readings' finer detail: each pixel's
@@ -28,7 +30,7 @@ class BandGroups {
   void refine(CubeView coarse, CubeView readings, const Modulator& modulator, bool each_pixel, CubeSpan stokes) const;
 
  private:
-  Matrix mean_of(const Matrix& per_band) const;
+  
 
   Bands bands_;
   std::vector<bool> empty_;

@@ -38,7 +38,7 @@ Weights equalizing_matrix(const Sampling& wanted, const Sampling& actual, const 
 Equalizer Equalizer::for_remap(const LensletCamera& camera, const Modulator& modulator, const Job& job) {
   const auto strips = plan_strips(camera);
   const auto& nm = camera.centers_nm;
-  const Sampling wanted{positions_of(nm), modulator.rows(camera.bands_at(nm))};
+  const Sampling wanted{positions_of(nm), modulator.rows(camera.filter.bands_at(nm))};
   Equalizer equalizer;
   equalizer.matrices_.resize(strips.size());
   equalizer.parts_.resize(camera.side);
@@ -57,7 +57,7 @@ Equalizer Equalizer::for_remap(const LensletCamera& camera, const Modulator& mod
     const Vector positions = (2 * strip.nm.array() - nm.minCoeff() - nm.maxCoeff()) / (nm.maxCoeff() - nm.minCoeff());
     // Measured rows end where the bands do.
     const Vector sampled = modulator.measured ? strip.nm.cwiseMax(nm.minCoeff()).cwiseMin(nm.maxCoeff()) : strip.nm;
-    matrix = equalizing_matrix(wanted, {positions, modulator.rows(camera.bands_at(sampled))}, mixing);
+    matrix = equalizing_matrix(wanted, {positions, modulator.rows(camera.filter.bands_at(sampled))}, mixing);
   });
   return equalizer;
 }

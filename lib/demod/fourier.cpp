@@ -31,14 +31,14 @@ float noise_level(const Problem& problem) {
 
 // Carriers chirp, and bands need not be even, so the low-pass is a window along the bands instead of one in an FFT.
 // Solving each window's normal equations also removes the cross-talk that is left between channels.
-Matrix channel_filter(const Matrix& rows, const Vector& nm) {
+Matrix channel_filter(const Matrix& rows, const Vector& nm, std::optional<double> length) {
   const auto bands = rows.rows();
   const Vector at = positions_of(nm);
   const auto rank = 4 - std::ssize(unseen_directions(rows));
   Matrix filter(4 * bands, bands);
   for (Index band = 0; band < bands; ++band) {
     // Three times the least length was the best balance of noise against resolution.
-    const Vector window = smoothness(at, at.segment(band, 1), 3 * separating_length(rows, at, band));
+    const Vector window = smoothness(at, at.segment(band, 1), length ? *length : 3 * separating_length(rows, at, band));
     const Matrix weighted = rows.transpose() * window.asDiagonal();
     const auto [values, vectors] = eigen_decomposition(weighted * rows);
     const Matrix seen = vectors.leftCols(rank);

@@ -7,6 +7,7 @@
 #include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
 #include "demod/steady_state.hpp"
+#include "base/least_squares.hpp"
 
 namespace spi {
 namespace {
@@ -56,13 +57,7 @@ class Search {
   }
 
  private:
-  Modulator moved(const Vector& offsets) const {
-    auto modulator = nominal_;
-    for (Index plate = 0; plate < offsets.size(); ++plate) {
-      if (offsets[plate] != 0) modulator.retarders[plate].thickness_mm += offsets[plate] / per_mm_[plate];
-    }
-    return modulator;
-  }
+  Modulator moved(const Vector& offsets) const { return with_phase_errors(nominal_, offsets, spectra_.nm.mean()); }
 
   Matrix rows_at(const Vector& offsets) const { return groups_.rows(moved(offsets)); }
 
@@ -77,18 +72,7 @@ class Search {
 
   /// Half a wave of error looks like another scene, so descent from the nominal value is not enough.
   Vector best_on_grid() const {
-    constexpr double most_trials = 1500;
-    double step = 0.45;
-    while (((reach_.array() / step).ceil() * 2 + 1).prod() > most_trials && step < reach_.maxCoeff()) step *= 1.1;
-    std::vector<Vector> trials{Vector::Zero(reach_.size())};
-    for (Index plate = 0; plate < reach_.size(); ++plate) {
-      const auto steps = static_cast<int>(std::ceil(reach_[plate] / step));
-      for (const auto& trial : std::vector(trials)) {
-        for (int at = -steps; at <= steps; ++at) {
-          if (at != 0) trials.emplace_back(trial + Vector::Unit(reach_.size(), plate) * reach_[plate] * at / steps);
-        }
-      }
-    }
+    const auto trials = grid_within(reach_, 0.45, 1500);
     Index best = 0;
     costs_of(trials, SpectralPrior::generic(spectra_, rows_at(trials[0]))).minCoeff(&best);
     return trials[best];
@@ -194,10 +178,6 @@ class Search {
 };
 
 }  // namespace
-
-double phase_per_mm(const Retarder& plate, double nm) {
-  return plate.material ? 2 * std::numbers::pi * plate.waves(nm) / plate.thickness_mm : 1;
-}
 
 Matrix rows_per_mm(const Modulator& modulator, std::size_t plate, const BandGroups& groups) {
   constexpr double step_mm = 1e-7;

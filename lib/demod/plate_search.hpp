@@ -22,9 +22,6 @@ struct Evidence {
 std::vector<Thickness> search_plates(const Modulator& nominal, const BandGroups& groups, const Evidence& evidence,
                                      const Job& job);
 
-/// The retardance that a millimetre of a plate adds, in radians.
-double phase_per_mm(const Retarder& plate, double nm);
-
 /// How the rows change with each millimetre of one plate.
 Matrix rows_per_mm(const Modulator& modulator, std::size_t plate, const BandGroups& groups);
 

@@ -6,6 +6,10 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cube/empty_bands.hpp"
+#include "spectrometer/spectrometer.hpp"
+#include "instrument/editing.hpp"
+#include "demod/white_polarization.hpp"
+#include "base/rows.hpp"
 
 namespace spi {
 namespace {
@@ -54,17 +58,6 @@ std::vector<Stokes> unseen_by(const Modulator& modulator, const Bands& bands) {
   return unseen;
 }
 
-/// The stream's own instrument tells whether remap made this cube; one named later does not.
-std::optional<LensletCamera> remapper_of(const Format& input) {
-  const auto instrument = load_instrument("", input.instrument);
-  if (!instrument.lenslets || !instrument.filter || !instrument.bands || !instrument.sensor) return std::nullopt;
-  LensletCamera camera(instrument);
-  const auto made = camera.cube_format(input);
-  if (made.width != input.width || made.height != input.height || made.wavelengths != input.wavelengths)
-    return std::nullopt;
-  return camera;
-}
-
 void mark_dead(CubeView valid, CubeSpan stokes) {
   parallel_for(valid.height, 16, [&](int begin, int end) {
     const float* last = valid.row(0, end);
@@ -84,7 +77,7 @@ Reconstructor::Reconstructor(const Format& input, Instrument instrument, Calibra
       instrument_(std::move(instrument)),
       mode_(mode),
       bands_(bands_of(input)),
-      remapped_by_(remapper_of(input)),
+      remapped_by_(lenslets_behind(input)),
       unseen_(unseen_by(need(instrument_, &Instrument::modulator, "modulator"), bands_)),
       completion_(completion_for(unseen_, instrument_.modulator->assume)),
       calibration_(*instrument_.modulator, mode),
@@ -146,6 +139,18 @@ void Reconstructor::prepare_optics(const Job& job) {
   groups_ = std::move(groups);
 }
 
+/// Fractions of a white reference, as the readings that they would be if that white's S0 were 1.
+CubeView Reconstructor::unwhitened(CubeView cube, const Job& job) {
+  if (input_.white.empty()) return cube;
+  if (!white_) white_.emplace(*instrument_.modulator, bands_, Vector::Map(input_.white.data(), input_.bands), job);
+  unwhitened_.reshape(cube.count, cube.height, cube.width);
+  parallel_each(cube.count, [&](int band) {
+    combine_rows(cube.plane(band), static_cast<float>(white_->readings[band]), cube.plane(band), 0, unwhitened_.plane(band),
+                 static_cast<int>(cube.area()));
+  });
+  return unwhitened_;
+}
+
 Readings Reconstructor::prepare_readings(CubeView cube) {
   if (!groups_->trivial()) {
     staged_[0].reshape(groups_->count(), cube.height, cube.width);
@@ -167,16 +172,17 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
     empty_ = std::move(empty);
     prepare_optics(job);
   }
+  const auto cube = unwhitened(input.cube(), job);
   std::optional<Readings> readings;
   const auto analyze = [&] {
-    readings.emplace(prepare_readings(input.cube()));
+    readings.emplace(prepare_readings(cube));
     scene_.analyze(*readings, groups_->nm(), find_subspace(*readings, 12));
     if (model_ && !model_->suits(scene_.spectra)) model_.reset();
   };
   analyze();
   const bool plates_changed = calibration_.update(scene_, !model_, *groups_, job);
   if (plates_changed) {
-    calibrated_text_ = with_plates(instrument_, calibration_.modulator().retarders);
+    calibrated_text_ = with_plates(instrument_, calibration_.modulator().retarders).text;
     prepare_optics(job);
     analyze();
   }
@@ -189,7 +195,7 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
   mark_dead(scene_.valid, stokes);
   const bool noise_known = scene_.subspace.noise_known;
   if (!groups_->trivial())
-    groups_->refine(coarse_, input.cube(), calibration_.modulator(), !noise_known, output.cube());
+    groups_->refine(coarse_, cube, calibration_.modulator(), !noise_known, output.cube());
   annotate(output.format);
   return {noise_known ? scene_.spectra.noise.norm() / std::sqrt(groups_->count()) : NAN,
           noise_known ? model_->residual(scene_.spectra) : NAN, plates_changed};

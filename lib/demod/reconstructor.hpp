@@ -3,6 +3,7 @@
 #include "cube/frame.hpp"
 #include "demod/problem.hpp"
 #include "demod/self_calibration.hpp"
+#include "demod/white_polarization.hpp"
 
 namespace spi {
 
@@ -35,9 +36,11 @@ class Reconstructor {
   Report run(const Frame& input, Frame& output, const Solver& solve, const Job& job);
 
   const SelfCalibration& calibration() const { return calibration_; }
+  bool doubts_white() const { return white_ && white_->doubtful; }
 
  private:
   void prepare_optics(const Job& job);
+  CubeView unwhitened(CubeView cube, const Job& job);
   Readings prepare_readings(CubeView cube);
   void annotate(Format& output) const;
 
@@ -60,6 +63,8 @@ class Reconstructor {
 
   std::optional<SpectralModel> model_;
   Scene scene_;
+  std::optional<WhitePolarization> white_;
+  Cube unwhitened_;
   Cube staged_[2];
   Cube coarse_;
 };

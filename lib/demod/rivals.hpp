@@ -17,8 +17,9 @@ void solve_twist_sparse(const Problem& problem, CubeSpan stokes);
 /// The equalized readings. A dead pixel takes those of the nearest live one in its row, so that it leaves no scar.
 Cube plain_readings(const Problem& problem);
 
-/// The matrix of `solve_fourier`: [component][band] by band.
-Matrix channel_filter(const Matrix& rows, const Vector& nm);
+/// The matrix of `solve_fourier`: [component][band] by band. `length` is that of its window, in positions; by default
+/// it follows the fringes.
+Matrix channel_filter(const Matrix& rows, const Vector& nm, std::optional<double> length = {});
 
 /// The RMS noise of the readings, or a small share of them where it is unknown.
 float noise_level(const Problem& problem);

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "descatter/veil.hpp"
 #include "view/color.hpp"
+#include "cube/region.hpp"
 
 namespace spi {
 namespace {
@@ -18,14 +19,8 @@ using Row = Eigen::Map<Eigen::ArrayXf>;
 
 std::optional<cv::Rect> parse_background(const std::string& text, const Format& stokes, int bin) {
   if (text.empty()) return std::nullopt;
-  const auto box = parse_numbers(text).value_or(std::vector<double>());
-  if (box.size() != 4 || !(box[0] >= 0 && box[1] >= 0 && box[2] >= 1 && box[3] >= 1 &&
-                           box[0] + box[2] <= stokes.width && box[1] + box[3] <= stokes.height)) {
-    throw Error(Fault::settings, "background=", text, " must be x,y,width,height, in pixels within the ", stokes.width,
-                "x", stokes.height, " frame.");
-  }
-  const auto binned = [&](double pixels) { return static_cast<int>(pixels) / bin; };
-  return cv::Rect(binned(box[0]), binned(box[1]), std::max(1, binned(box[2])), std::max(1, binned(box[3])));
+  const auto box = parse_box(text, "background", stokes.width, stokes.height);
+  return cv::Rect(box.x / bin, box.y / bin, std::max(1, box.width / bin), std::max(1, box.height / bin));
 }
 
 /// A smooth map at full width, whose rows are interpolated as they are needed.

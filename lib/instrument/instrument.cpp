@@ -32,13 +32,6 @@ std::string text_at(const std::string& location) {
               builtin_names(), ").");
 }
 
-std::string text_of(const toml::table& document) {
-  if (document.empty()) return "";
-  std::ostringstream text;
-  text << toml::toml_formatter(document, toml::format_flags::none) << '\n';
-  return text.str();
-}
-
 }  // namespace
 
 Instrument load_instrument(const std::string& location, const std::string& stream_text) {
@@ -46,6 +39,9 @@ Instrument load_instrument(const std::string& location, const std::string& strea
   if (!location.empty()) {
     auto own = parse(text_at(location), location);
     read_tables(own, location, Path(location).parent_path());
+    // A file that describes one kind of spectrometer replaces the other.
+    if (own.contains("spectrograph")) document.erase("filter"), document.erase("lenslets");
+    if (own.contains("filter") || own.contains("lenslets")) document.erase("spectrograph");
     for (auto&& [key, table] : own) document.insert_or_assign(key, std::move(table));
   }
   auto instrument = read_tables(document, stream_name, std::nullopt);
@@ -53,16 +49,10 @@ Instrument load_instrument(const std::string& location, const std::string& strea
   return instrument;
 }
 
-std::string with_plates(const Instrument& instrument, const std::vector<Retarder>& plates) {
-  auto document = parse(instrument.text, stream_name);
-  document.insert_or_assign("version", 1);
-  for (std::size_t index = 0; index < plates.size(); ++index) {
-    if (!plates[index].material) continue;
-    auto& table = *document["modulator"]["retarder"][index].as_table();
-    table.insert_or_assign("thickness_mm", plates[index].thickness_mm);
-    table.insert_or_assign("tolerance_mm", plates[index].tolerance_mm);
-  }
-  return text_of(document);
+std::array<int, 2> sensor_size(const Instrument& instrument) {
+  const auto& size = need(instrument, &Instrument::sensor, "sensor").size;
+  if (!size) throw Error(Fault::settings, "The instrument's [sensor] table needs a width and a height.");
+  return *size;
 }
 
 void refuse_missing_table(const Instrument& instrument, std::string_view name) {

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "cube/format.hpp"
 #include "mosaic/pattern.hpp"
-#include "optics/modulator.hpp"
+#include "optics/dispersion.hpp"
 
 namespace spi {
 
@@ -27,11 +27,10 @@ struct Lenslets {
   std::vector<std::array<double, 2>> offsets_px = {};   // for each lenslet, row by row
 };
 
-/// The variable filter on the sensor.
-struct VariableFilter {
-  double first_row_nm = 0;
-  double last_row_nm = 0;
-  double fwhm_fraction = 0;
+/// Where a mosaic's pixels' calibration is kept. It is too large to travel with a stream.
+struct PixelFile {
+  std::string path;
+  std::optional<std::uint32_t> checksum;
 };
 
 struct BandRange {
@@ -42,21 +41,23 @@ struct BandRange {
 
 /// An instrument file. Each element needs only the tables that it uses.
 struct Instrument {
-  std::string text;  // TOML that names no other file, so that it can travel in caps
+  std::string text;  // TOML that can travel in caps: it names no file but `pixel_file`, by its whole path
   std::optional<Sensor> sensor;
   std::optional<Lenslets> lenslets;
-  std::optional<VariableFilter> filter;
+  std::optional<Dispersion> filter;  // these two do not know the sensor's size
+  std::optional<Dispersion> spectrograph;
   std::optional<BandRange> bands;
   std::optional<Modulator> modulator;
   std::optional<MosaicPattern> mosaic;
+  std::optional<PixelFile> pixel_file;
 };
 
 /// The stream's instrument, with its tables replaced by those of the file or built-in instrument at `location`. Either
 /// may be empty.
 Instrument load_instrument(const std::string& location, const std::string& stream_text = "");
 
-/// The instrument's text with these plates' thicknesses and tolerances.
-std::string with_plates(const Instrument& instrument, const std::vector<Retarder>& plates);
+/// Refuses an instrument that does not give it.
+std::array<int, 2> sensor_size(const Instrument& instrument);
 
 [[noreturn]] void refuse_missing_table(const Instrument& instrument, std::string_view name);
 

@@ -46,11 +46,30 @@ Lenslets read_lenslets(const Keys& keys) {
   return lenslets;
 }
 
-VariableFilter read_filter(const Keys& keys) {
-  const VariableFilter filter{wavelength(keys, "first_row_nm"), wavelength(keys, "last_row_nm"),
-                              keys.optional("fwhm_fraction", 0.0, 0.25).value_or(0)};
-  if (filter.first_row_nm == filter.last_row_nm) keys.fail("last_row_nm", "must differ from first_row_nm");
-  return filter;
+std::optional<Dispersion> read_dispersion(const Keys& instrument, bool along_columns) {
+  const auto* first = along_columns ? "first_column_nm" : "first_row_nm";
+  const auto* last = along_columns ? "last_column_nm" : "last_row_nm";
+  const auto keys = instrument.child(along_columns ? "spectrograph" : "filter",
+                                     {first, last, "between_nm", "fwhm_fraction", "fwhm_nm", "slant_px", "smile_px"});
+  if (!keys) return std::nullopt;
+  Dispersion dispersion{along_columns};
+  auto& nm = dispersion.nm;
+  if (keys->has("between_nm")) nm = keys->list("between_nm");
+  nm.insert(nm.begin(), wavelength(*keys, first));
+  nm.push_back(wavelength(*keys, last));
+  if (nm.front() == nm.back()) keys->fail(last, cat("must differ from ", first));
+  const auto turns_back = [&](double one, double next) { return (next - one) * (nm.back() - nm.front()) <= 0; };
+  if (std::ranges::adjacent_find(nm, turns_back) != nm.end()) keys->fail("between_nm", cat("must lead from ", first, " to ", last));
+  dispersion.fwhm_fraction = keys->optional("fwhm_fraction", 0.0, 0.25).value_or(0);
+  if (keys->has("fwhm_nm")) {
+    if (keys->has("fwhm_fraction")) keys->fail("fwhm_nm", "replaces fwhm_fraction: give one or the other");
+    dispersion.fwhm_nm = keys->table()["fwhm_nm"].is_array() ? keys->list("fwhm_nm") : std::vector{keys->number("fwhm_nm", 0.0, 1000.0)};
+    if (std::ranges::any_of(dispersion.fwhm_nm, [](double width) { return width < 0 || width > 1000; }))
+      keys->fail("fwhm_nm", "must hold widths from 0 to 1000");
+  }
+  dispersion.slant_px = keys->optional("slant_px", -1000.0, 1000.0).value_or(0);
+  dispersion.smile_px = keys->optional("smile_px", -1000.0, 1000.0).value_or(0);
+  return dispersion;
 }
 
 BandRange read_bands(const Keys& keys) {
@@ -144,6 +163,12 @@ Modulator read_modulator(const Keys& keys, const std::optional<Path>& folder) {
   return modulator;
 }
 
+PixelFile read_pixel_file(const Keys& keys, const std::optional<Path>& folder) {
+  const auto path = folder ? absolute(*folder / keys.text("pixels")).lexically_normal().string() : keys.text("pixels");
+  keys.table().insert_or_assign("pixels", path);
+  return {path, keys.optional<std::uint32_t>("pixels_crc32", 0, UINT32_MAX)};
+}
+
 MosaicPattern read_mosaic(const Keys& keys) {
   const auto pattern = keys.text("pattern");
   const auto color = keys.text("color");
@@ -158,7 +183,7 @@ Instrument read_tables(toml::table& document, const std::string& name, const std
     throw Error(Fault::settings, name, " has version ", document["version"], ", and this gst-spi reads up to ",
                 format_version, ". Upgrade gst-spi.");
   }
-  const Keys keys(document, name, "", {"version", "sensor", "lenslets", "filter", "bands", "modulator", "mosaic"});
+  const Keys keys(document, name, "", {"version", "sensor", "lenslets", "filter", "spectrograph", "bands", "modulator", "mosaic"});
   keys.optional("version", 1, format_version);
   Instrument instrument;
   if (const auto table = keys.child("sensor", {"width", "height", "bit_depth", "black_level", "saturation_level"}))
@@ -166,13 +191,25 @@ Instrument read_tables(toml::table& document, const std::string& name, const std
   if (const auto table =
           keys.child("lenslets", {"rows", "columns", "pitch_px", "tilt_deg", "subimage_px", "center_px", "offsets_px"}))
     instrument.lenslets = read_lenslets(*table);
-  if (const auto table = keys.child("filter", {"first_row_nm", "last_row_nm", "fwhm_fraction"}))
-    instrument.filter = read_filter(*table);
+  instrument.filter = read_dispersion(keys, false);
+  instrument.spectrograph = read_dispersion(keys, true);
+  if (instrument.spectrograph && (instrument.filter || instrument.lenslets))
+    keys.fail("spectrograph", "does not go with [lenslets] or [filter]: give one kind of spectrometer");
   if (const auto table = keys.child("bands", {"first_nm", "last_nm", "count"})) instrument.bands = read_bands(*table);
   if (const auto table = keys.child("modulator", {"assume", "retarder", "polarizer", "rows"}))
     instrument.modulator = read_modulator(*table, folder);
-  if (const auto table = keys.child("mosaic", {"pattern", "color"})) instrument.mosaic = read_mosaic(*table);
+  if (const auto table = keys.child("mosaic", {"pattern", "color", "pixels", "pixels_crc32"})) {
+    instrument.mosaic = read_mosaic(*table);
+    if (table->has("pixels")) instrument.pixel_file = read_pixel_file(*table, folder);
+  }
   return instrument;
+}
+
+std::string text_of(const toml::table& document) {
+  if (document.empty()) return "";
+  std::ostringstream text;
+  text << toml::toml_formatter(document, toml::format_flags::none) << '\n';
+  return text.str();
 }
 
 }  // namespace spi

@@ -10,4 +10,6 @@ namespace spi {
 /// names in `document`; without a folder, as for a stream's instrument, no file is opened.
 Instrument read_tables(toml::table& document, const std::string& name, const std::optional<Path>& folder);
 
+std::string text_of(const toml::table& document);
+
 }  // namespace spi

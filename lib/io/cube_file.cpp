@@ -10,6 +10,7 @@
 #include "io/table.hpp"
 #include "io/tiff.hpp"
 #include "io/wavelengths.hpp"
+#include "io/image_file.hpp"
 
 namespace spi {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 bool is_tiff(std::string_view extension) { return extension == ".tif" || extension == ".tiff"; }
 
 /// The second file that stands beside the one that the user names.
-Path companion_of(Path path) { return path.replace_extension(extension_of(path) == ".hdr" ? ".img" : ".json"); }
+Path companion_of(Path path) { return extension_of(path) == ".hdr" ? path.replace_extension(".img") : sidecar_of(path); }
 
 CubeFile open_spectra(const Path& path) {
   auto table = read_table(path);
@@ -51,7 +52,7 @@ CubeFile open_spectra(const Path& path) {
 CubeFile open_array(const Path& path, BandAxis axis, std::size_t bands) {
   const auto sidecar = read_sidecar(companion_of(path));
   auto file = extension_of(path) == ".npy" ? open_npy(path, sidecar ? BandAxis::first : axis, bands) : open_tiff(path);
-  if (sidecar) restore_metadata(*sidecar, file, companion_of(path));
+  if (sidecar) restore_metadata(*sidecar, file.format, file.stamp, companion_of(path));
   return file;
 }
 
@@ -77,28 +78,33 @@ CubeFile open_cube(const Path& path, const CubeHints& hints) {
   return file;
 }
 
-void check_cube_writable(const Path& path, bool overwrite) {
+void check_frame_writable(const Path& path, bool overwrite) {
   const auto extension = extension_of(path);
-  if (extension != ".hdr" && extension != ".npy" && !is_tiff(extension)) {
+  if (extension != ".hdr" && extension != ".npy" && extension != ".png" && !is_tiff(extension)) {
     throw Error(Fault::settings, "Cannot tell a format from the name ", path.string(),
-                ". End it in .hdr (ENVI), .tif or .npy.");
+                ". End it in .hdr (ENVI), .tif or .npy for cubes, or in .tif or .png for sensor frames.");
   }
   check_writable(path, overwrite);
   check_writable(companion_of(path), overwrite);
 }
 
-void write_cube(const Path& path, const Frame& cube, bool overwrite) {
-  check_cube_writable(path, overwrite);
+void write_frame(const Path& path, const Frame& frame, bool overwrite) {
+  check_frame_writable(path, overwrite);
+  const auto extension = extension_of(path);
+  const bool picture = frame.format.media == Media::video;
+  if (!is_tiff(extension) && picture != (extension == ".png")) {
+    throw Error(Fault::settings, path.string(),
+                picture ? " would be a cube, but these are sensor frames. End the name in .tif or .png to record them, "
+                          "or put remap or polardemosaic before cubesink."
+                        : " cannot hold a cube. End the name in .hdr, .tif or .npy, or put stokesviz before cubesink.");
+  }
   NewFile named(path, overwrite);
   NewFile companion(companion_of(path), overwrite);
-  const auto extension = extension_of(path);
-  if (extension == ".hdr") {
-    named.write(envi_header(cube.format, cube.stamp));
-    companion.write(bytes_of(cube.cube()));
-  } else {
-    is_tiff(extension) ? write_tiff(named, cube.cube()) : write_npy(named, cube);
-    companion.write(sidecar_text(cube.format, cube.stamp));
-  }
+  if (extension == ".hdr") named.write(envi_header(frame.format, frame.stamp));
+  if (extension == ".npy") write_npy(named, frame);
+  if (extension == ".png") named.write(png_of(frame));
+  if (is_tiff(extension)) write_tiff(named, frame);
+  extension == ".hdr" ? companion.write(bytes_of(frame.cube())) : companion.write(sidecar_text(frame.format, frame.stamp));
   companion.commit();
   named.commit();
 }

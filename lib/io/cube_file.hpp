@@ -31,10 +31,11 @@ inline constexpr std::array<std::string_view, 5> cube_extensions{".hdr", ".tif",
 /// Opens ENVI (by its header or its data), TIFF, NumPy, or a table of spectra.
 CubeFile open_cube(const Path& path, const CubeHints& hints = {});
 
-/// Refuses a name that `write_cube` would refuse.
-void check_cube_writable(const Path& path, bool overwrite);
+/// Refuses a name that is taken, or that tells no format.
+void check_frame_writable(const Path& path, bool overwrite);
 
-/// Writes ENVI, TIFF or NumPy, by the extension. The file appears last, after its data file or sidecar.
-void write_cube(const Path& path, const Frame& cube, bool overwrite);
+/// Writes a cube as ENVI, TIFF or NumPy, or a picture as TIFF or PNG, by the extension. The file appears last, after its
+/// data file or sidecar.
+void write_frame(const Path& path, const Frame& frame, bool overwrite);
 
 }  // namespace spi

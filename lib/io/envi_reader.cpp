@@ -172,7 +172,7 @@ CubeFile open_envi(const Path& path) {
   check_length(data.bytes().size(), offset + 1.0 * format.width * format.height * format.bands * type.bytes,
                data_path.string());
   describe_bands(header, file.format);
-  restore_metadata(header.metadata(), file, header_path);
+  restore_metadata(header.metadata(), file.format, file.stamp, header_path);
 
   file.read = [=, ignored = parse_number(header.text("data ignore value"))](CubeSpan cube) {
     read_samples(data.bytes().data() + static_cast<std::size_t>(offset), type, steps, cube);

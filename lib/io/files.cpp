@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t largest_text = 256 << 20;
 
 [[noreturn]] void refuse_existing(const Path& path) {
-  throw Error(Fault::writing, path.string(), " exists already. Choose another name, or set overwrite=true.");
+  throw Error(Fault::writing, path.string(), " exists already. Choose another name, or set overwrite=true (--overwrite for gst-spi).");
 }
 
 int rename_unless_taken(const char* from, const char* to) {
@@ -93,6 +93,10 @@ void NewFile::write(std::string_view bytes) {
 
 void NewFile::commit() {
   if (close(std::exchange(descriptor_, -1)) != 0) fail();
+  reveal();
+}
+
+void NewFile::reveal() {
   if ((overwrite_ ? std::rename : rename_unless_taken)(temporary_.c_str(), path_.c_str()) != 0) fail();
   temporary_.clear();
 }
@@ -109,6 +113,21 @@ void write_file(const Path& path, std::string_view bytes, bool overwrite) {
   NewFile file(path, overwrite);
   file.write(bytes);
   file.commit();
+}
+
+GrowingFile::GrowingFile(const Path& path, std::string_view first_record, bool overwrite) : file_(path, overwrite) {
+  append(first_record);
+  file_.reveal();
+}
+
+void GrowingFile::append(std::string_view record) {
+  try {
+    file_.write(record);
+  } catch (const Error&) {
+    if (ftruncate(file_.descriptor(), length_) != 0) file_.fail();
+    throw;
+  }
+  length_ += std::ssize(record);
 }
 
 }  // namespace spi

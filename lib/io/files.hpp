@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.hpp"
+
 struct _GMappedFile;  // NOLINT(bugprone-reserved-identifier): GLib's name
 
 namespace spi {
@@ -41,6 +43,8 @@ class NewFile {
   void write(std::string_view bytes);
   int descriptor() const { return descriptor_; }
   void commit();
+  /// Gives it its name, and keeps it open.
+  void reveal();
 
   /// Throws the error that `errno` describes.
   [[noreturn]] void fail() const;
@@ -53,5 +57,27 @@ class NewFile {
 };
 
 void write_file(const Path& path, std::string_view bytes, bool overwrite);
+
+/// A file that grows by whole records: one that cannot be written is taken back.
+class GrowingFile {
+ public:
+  /// It appears with its first record.
+  GrowingFile(const Path& path, std::string_view first_record, bool overwrite);
+  void append(std::string_view record);
+
+ private:
+  NewFile file_;
+  std::int64_t length_ = 0;
+};
+
+/// Runs `work`, and puts the file's name before its errors.
+template <class Work>
+auto about_file(const Path& path, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(error.fault(), path.string(), ": ", error.what());
+  }
+}
 
 }  // namespace spi

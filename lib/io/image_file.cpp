@@ -9,6 +9,9 @@
 
 #include "base/text.hpp"
 #include "io/tiff.hpp"
+#include "io/metadata.hpp"
+#include "io/picture_matrix.hpp"
+#include "io/samples.hpp"
 
 namespace spi {
 namespace {
@@ -49,6 +52,15 @@ std::optional<int> stated_depth(std::string_view bytes) {
   return static_cast<int>(std::bit_width(static_cast<unsigned>(*largest)));
 }
 
+/// Of the formats whose small files can unpack to huge pictures.
+std::optional<std::array<double, 2>> stated_size(std::string_view bytes, const TiffSummary& tiff) {
+  if (tiff.pages > 0) return std::array<double, 2>{1.0 * tiff.width, 1.0 * tiff.height};
+  if (!bytes.starts_with("\x89PNG") || bytes.size() < first_chunk) return std::nullopt;
+  std::array<float, 2> sides{};
+  read_samples(bytes.data() + 16, {NumberKind::unsigned_integer, 4, true}, 1, sides.data(), 2);
+  return std::array<double, 2>{sides[0], sides[1]};
+}
+
 cv::Mat decode(std::string_view bytes, const Path& path) {
   cv::Mat image;
   try {
@@ -80,7 +92,10 @@ PendingFrame open_image(const Path& path) {
     throw Error(Fault::reading, path.string(), " has ", tiff.pages,
                 " pages. Read a cube with cubesrc, or split frames into files with tiffsplit.");
   }
-  const auto image = decode(file.bytes(), path);
+  if (const auto size = stated_size(file.bytes(), tiff)) check_size((*size)[0], (*size)[1], 1, path.string());
+  const auto image = tiff.plain_start ? cv::Mat(static_cast<int>(tiff.height), static_cast<int>(tiff.width), tiff.bits == 8 ? CV_8U : CV_16U,
+                                                const_cast<char*>(file.bytes().data()) + *tiff.plain_start)
+                                      : decode(file.bytes(), path);
   const bool deep = image.depth() == CV_16U;
   const bool gray = image.channels() == 1;
 
@@ -91,27 +106,26 @@ PendingFrame open_image(const Path& path) {
   format.levels.bit_depth = stated_depth(file.bytes());
   format.notes = notes_in(file.bytes());
   format.set_note(notes::lossy, is_jpeg(file.bytes()) || tiff.lossy);
+  Stamp stamp;
+  if (const auto sidecar = read_sidecar(sidecar_of(path))) restore_metadata(*sidecar, format, stamp, sidecar_of(path));
   validate(format, path.string());
-
-  return {format, [=](Frame& frame) {
+  // The image may lie in the file's own memory.
+  return {format, [=, kept = file](Frame& frame) {
             cv::Mat to(image.size(), CV_MAKETYPE(image.depth(), layout_of(format.pixels).samples), frame.planes[0],
                        frame.strides[0]);
             gray ? image.copyTo(to) : cv::cvtColor(image, to, deep ? cv::COLOR_BGR2RGBA : cv::COLOR_BGR2RGB);
-          }};
+ }, stamp};
 }
 
-void write_png(const Path& path, const Frame& picture, bool overwrite) {
+std::string png_of(const Frame& picture) {
   const auto& format = picture.format;
   std::vector<std::uint8_t> encoded;
-  cv::imencode(".png",
-               cv::Mat(format.height, format.width, format.pixels == Pixels::gray8 ? CV_8U : CV_16U, picture.planes[0],
-                       picture.strides[0]),
-               encoded);
+  cv::imencode(".png", picture_matrix(picture, true), encoded);
   std::string bytes(encoded.begin(), encoded.end());
   const auto chunk = cat(notes_chunk, join(format.notes, "; "));
   const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());
   if (!format.notes.empty()) bytes.insert(first_chunk, big_endian(chunk.size() - 4) + chunk + big_endian(checksum));
-  write_file(path, bytes, overwrite);
+  return bytes;
 }
 
 }  // namespace spi

@@ -10,10 +10,13 @@ namespace spi {
 inline constexpr std::array<std::string_view, 9> image_extensions{".png", ".tif", ".tiff", ".pgm", ".ppm",
                                                                   ".pnm", ".bmp", ".jpg",  ".jpeg"};
 
-/// A picture at its full bit depth: gray, RGB, or RGBA with 16 bits.
+/// A picture at its full bit depth: gray, RGB, or RGBA with 16 bits. One that cubesink wrote gets back what its
+/// stream knew.
 PendingFrame open_image(const Path& path);
 
-/// Writes GRAY8 or GRAY16_LE, with the notes in a text chunk from which `open_image` restores them.
-void write_png(const Path& path, const Frame& picture, bool overwrite);
+/// With the notes in a text chunk, from which `open_image` restores them.
+std::string png_of(const Frame& picture);
+
+inline void write_png(const Path& path, const Frame& picture, bool overwrite) { write_file(path, png_of(picture), overwrite); }
 
 }  // namespace spi

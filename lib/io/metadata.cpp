@@ -1,20 +1,14 @@
 #include "io/metadata.hpp"
 
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "io/json.hpp"
 
 namespace spi {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int format_version = 1;
 constexpr const char* version_key = "gst-spi";
-
-std::string text_of(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 Metadata entries_of(const Json& json) {
   Metadata metadata;
@@ -31,6 +25,18 @@ Json json_of(const Format& format, const Stamp& stamp) {
     if (!value.empty()) json[name] = value;
   };
   if (format.media == Media::spectral) keep("quantity", format.quantity);
+  if (format.media == Media::video) {
+    json["size"] = {format.width, format.height};
+    const auto& [bit_depth, black, saturation] = format.levels;
+    if (bit_depth) json["bit-depth"] = *bit_depth;
+    if (black) json["black-level"] = *black;
+    if (saturation) json["saturation-level"] = *saturation;
+    if (format.sensor_size) json["sensor-size"] = *format.sensor_size;
+  }
+  keep("pattern", format.pattern);
+  keep("color", format.color);
+  keep("white", format.white);
+  keep("regions", format.regions);
   keep("wavelengths", format.wavelengths);
   keep("fwhm", format.fwhm);
   keep("band-names", format.band_names);
@@ -42,32 +48,27 @@ Json json_of(const Format& format, const Stamp& stamp) {
   return json;
 }
 
-}  // namespace
+struct Restorer {
+  const Metadata& metadata;
+  const Path& source;
 
-Metadata metadata_of(const Format& format, const Stamp& stamp) { return entries_of(json_of(format, stamp)); }
-
-void restore_metadata(const Metadata& metadata, CubeFile& file, const Path& source) {
-  const auto restore = [&]<class Value>(const char* name, Value& value) {
+  /// True if the file has that key.
+  template <class Value>
+  bool operator()(const char* name, Value& value) const {
     const auto found = metadata.find(name);
     try {
-      if (found != metadata.end()) value = Json::parse(found->second).get<Value>();
+      if (found != metadata.end()) value = parse_shallow(found->second).get<Value>();
     } catch (const Json::exception&) {
-      throw Error(Fault::reading, source.string(), ": the value of '", name,
-                  "' is damaged. Restore or delete that key.");
+      throw Error(Fault::reading, source.string(), ": the value of '", name, "' is damaged. Restore or delete that key.");
     }
     return found != metadata.end();
-  };
-  int version = 0;
-  if (!restore(version_key, version)) return;
-  if (version > format_version) {
-    throw Error(Fault::reading, source.string(), " has format version ", version, ", and this gst-spi reads up to ",
-                format_version, ". Upgrade gst-spi.");
   }
+};
 
-  auto& format = file.format;
+void restore_cube(const Restorer& restore, Format& format) {
   restore("components", format.components);
   if (format.components < 1 || format.bands % format.components != 0) {
-    throw Error(Fault::reading, source.string(), ": ", format.bands, " planes do not divide into ", format.components,
+    throw Error(Fault::reading, restore.source.string(), ": ", format.bands, " planes do not divide into ", format.components,
                 " components. The file was edited; delete its gst-spi keys to read it as plain bands.");
   }
   format.media = format.components > 1 ? Media::stokes : Media::spectral;
@@ -82,15 +83,48 @@ void restore_metadata(const Metadata& metadata, CubeFile& file, const Path& sour
   restore("fwhm", format.fwhm);
   restore("band-names", format.band_names);
   restore("unseen", format.unseen);
+  restore("white", format.white);
+  restore("regions", format.regions);
+}
+
+/// False if the keys are those of a cube that shares the picture's name.
+bool restore_frame(const Restorer& restore, Format& format) {
+  std::array<int, 2> size{};
+  if (!restore("size", size)) return false;
+  // A frame that was cropped since is then refused, as in a stream.
+  restore("sensor-size", format.sensor_size.emplace(size));
+  if (int bits = 0; restore("bit-depth", bits)) format.levels.bit_depth = std::clamp(bits, 1, 32);
+  if (double count = 0; restore("black-level", count)) format.levels.black = count;
+  if (double count = 0; restore("saturation-level", count)) format.levels.saturation = count;
+  restore("pattern", format.pattern);
+  restore("color", format.color);
+  return true;
+}
+
+}  // namespace
+
+Metadata metadata_of(const Format& format, const Stamp& stamp) { return entries_of(json_of(format, stamp)); }
+
+void restore_metadata(const Metadata& metadata, Format& format, Stamp& stamp, const Path& source) {
+  const Restorer restore{metadata, source};
+  int version = 0;
+  if (!restore(version_key, version)) return;
+  if (version > format_version) {
+    throw Error(Fault::reading, source.string(), " has format version ", version, ", and this gst-spi reads up to ",
+                format_version, ". Upgrade gst-spi.");
+  }
+  if (format.media != Media::video) restore_cube(restore, format);
+  if (format.media == Media::video && !restore_frame(restore, format)) return;
   restore("instrument", format.instrument);
   restore("notes", format.notes);
   if (std::array<int, 2> rate{}; restore("framerate", rate)) format.rate = {rate[0], rate[1]};
-
-  auto& stamp = file.stamp;
-  restore("frame", stamp.number);
-  if (std::int64_t ns = 0; restore("time-ns", ns) && ns >= 0) stamp.time = ns;
-  if (std::int64_t ns = 0; restore("duration-ns", ns) && ns >= 0) stamp.duration = ns;
+  constexpr std::int64_t latest = std::int64_t{1} << 61;  // so that sums of them cannot overflow
+  if (restore("frame", stamp.number)) stamp.number = std::clamp<std::int64_t>(stamp.number, 0, latest);
+  if (std::int64_t ns = 0; restore("time-ns", ns) && ns >= 0 && ns < latest) stamp.time = ns;
+  if (std::int64_t ns = 0; restore("duration-ns", ns) && ns >= 0 && ns < latest) stamp.duration = ns;
 }
+
+Path sidecar_of(Path path) { return path.replace_extension(".json"); }
 
 std::string sidecar_text(const Format& format, const Stamp& stamp) { return text_of(json_of(format, stamp), 1) + "\n"; }
 
@@ -98,8 +132,7 @@ std::optional<Metadata> read_sidecar(const Path& path) {
   if (std::error_code ignored; !exists(path, ignored)) return std::nullopt;
   const auto text = read_text(path);
   if (text.find(cat('"', version_key, '"')) == std::string::npos) return std::nullopt;
-  const auto shallow = [&](int depth, Json::parse_event_t, Json&) { return depth < 8; };
-  const auto json = Json::parse(text, shallow, false);
+  const auto json = parse_shallow(text);
   if (!json.is_object())
     throw Error(Fault::reading, path.string(), " is not valid JSON. Restore it, or delete it to read the plain array.");
   return entries_of(json);

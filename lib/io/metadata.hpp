@@ -14,8 +14,11 @@ using Metadata = std::map<std::string, std::string>;
 
 Metadata metadata_of(const Format& format, const Stamp& stamp);
 
-/// Completes a file that was opened as a plain stack of planes.
-void restore_metadata(const Metadata& metadata, CubeFile& file, const Path& source);
+/// Completes a file that was opened as a plain picture or stack of planes.
+void restore_metadata(const Metadata& metadata, Format& format, Stamp& stamp, const Path& source);
+
+/// Where a file that has no room for them keeps these.
+Path sidecar_of(Path path);
 
 std::string sidecar_text(const Format& format, const Stamp& stamp);
 

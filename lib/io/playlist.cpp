@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "io/sequence.hpp"
 
 namespace spi {
 
@@ -13,6 +14,10 @@ Playlist::Playlist(std::vector<Entry> entries, const Playback& playback, const s
   std::erase_if(entries_, [&](const Entry& entry) {
     return entry.number < playback.start_index || (playback.stop_index >= 0 && entry.number > playback.stop_index);
   });
+  if (!playback.skip_done.empty() && (playback.loop || !NamePattern(playback.skip_done).numbered()))
+    throw Error(Fault::settings, "skip-done= needs a place for the frame's number, such as %05d, and loop=false.");
+  // One of many jobs may find that its share of a recording is empty.
+  if (entries_.empty() && !playback.skip_done.empty()) return;
   if (entries_.empty()) {
     throw Error(Fault::settings, location, " holds frames ", held,
                 ", none of them between start-index=", playback.start_index, " and stop-index=", playback.stop_index,
@@ -24,11 +29,13 @@ Playlist::Playlist(std::vector<Entry> entries, const Playback& playback, const s
 }
 
 Timeline Playlist::timeline() const {
+  if (entries_.empty()) return {};
   return {false, start_time_,
           playback_.loop ? std::nullopt : std::optional(start_time_ + rate_.time_of(frames_in_lap()))};
 }
 
 void Playlist::seek(std::int64_t time) {
+  if (entries_.empty()) return;
   const auto frames = rate_.index_at(time - start_time_);
   lap_ = playback_.loop ? frames / frames_in_lap() : 0;
   position_ = std::ranges::lower_bound(entries_, entries_.front().number + frames - lap_ * frames_in_lap(), {},
@@ -37,7 +44,15 @@ void Playlist::seek(std::int64_t time) {
   last_.reset();
 }
 
-std::optional<PendingFrame> Playlist::next(const Job& /*job*/) {
+std::optional<PendingFrame> Playlist::next(const Job& job) {
+  const NamePattern done(playback_.skip_done);
+  for (std::error_code ignored;; job.check()) {
+    auto frame = advance();
+    if (!frame || !done.numbered() || !exists(done.name_of(frame->stamp.number), ignored)) return frame;
+  }
+}
+
+std::optional<PendingFrame> Playlist::advance() {
   if (position_ == entries_.size()) {
     if (!playback_.loop) return std::nullopt;
     position_ = 0;

@@ -37,6 +37,7 @@ struct Playback {
   bool loop = false;
   int start_index = 0;
   int stop_index = -1;
+  std::string skip_done;
 
   /// The stated rate, or else the frames' own, or else the 50 ms exposure of the DIP-SP paper.
   Rate rate_for(Rate own) const { return rate.frames > 0 ? rate : own.frames > 0 ? own : Rate{20, 1}; }
@@ -58,6 +59,7 @@ class Playlist : public FrameSource {
   void seek(std::int64_t time) override;
 
  private:
+  std::optional<PendingFrame> advance();
   std::int64_t frames_in_lap() const { return entries_.back().number - entries_.front().number + 1; }
 
   std::vector<Entry> entries_;

@@ -6,22 +6,22 @@
 
 namespace spi {
 
-/// Writes a stream of cubes, each under its frame's number.
-class CubeRecorder {
+/// Writes a stream's frames, each under its frame's number.
+class Recorder {
  public:
-  CubeRecorder(const std::string& location, bool overwrite) : pattern_(location), overwrite_(overwrite) {
+  Recorder(const std::string& location, bool overwrite) : pattern_(location), overwrite_(overwrite) {
     // Which numbers will come is not known yet.
-    check_cube_writable(pattern_.name_of(0), overwrite || pattern_.numbered());
+    check_frame_writable(pattern_.name_of(0), overwrite || pattern_.numbered());
   }
 
-  void write(const Frame& cube) {
-    const auto path = pattern_.name_of(cube.stamp.number);
+  void write(const Frame& frame) {
+    const auto path = pattern_.name_of(frame.stamp.number);
     if (written_ && !pattern_.numbered() && !overwrite_) {
       throw Error(Fault::settings, path.string(),
                   " holds the first frame, and a second one has come. Put %05d in the name to keep them all, or set "
                   "overwrite=true to keep the last.");
     }
-    write_cube(path, cube, overwrite_);
+    write_frame(path, frame, overwrite_);
     written_ = true;
   }
 

@@ -27,6 +27,12 @@ StoredFrame::StoredFrame(const PendingFrame& pending) : StoredFrame(pending.form
   pending.fill(*this);
 }
 
+std::vector<std::string_view> picture_and_cube_extensions() {
+  std::vector<std::string_view> extensions{".hdr", ".npy"};
+  extensions.insert(extensions.end(), image_extensions.begin(), image_extensions.end());
+  return extensions;
+}
+
 bool is_picture(const Path& path) {
   if (std::ranges::count(image_extensions, extension_of(path)) == 0) return false;
   const auto tiff = inspect_tiff(MappedFile(path).bytes(), path);
@@ -54,8 +60,7 @@ StoredFrame read_as_cube(const Path& path) {
 }
 
 std::vector<std::array<Path, 2>> pair_files(const Path& first, const Path& second) {
-  std::vector<std::string_view> extensions{".hdr", ".npy"};
-  extensions.insert(extensions.end(), image_extensions.begin(), image_extensions.end());
+  const auto extensions = picture_and_cube_extensions();
   std::map<std::string, std::size_t> places;
   std::vector<std::array<Path, 2>> pairs;
   for (int side = 0; side < 2; ++side) {

@@ -4,6 +4,7 @@
 
 #include "io/files.hpp"
 #include "io/playlist.hpp"
+#include "io/cube_file.hpp"
 
 namespace spi {
 
@@ -16,6 +17,8 @@ class StoredFrame : public Frame {
  private:
   Floats storage_;
 };
+
+std::vector<std::string_view> picture_and_cube_extensions();
 
 /// Whether a file holds a picture rather than a cube. A TIFF is a picture if it has one page of 8 or 16 bits.
 bool is_picture(const Path& path);

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "io/metadata.hpp"
 #include "io/samples.hpp"
+#include "io/picture_matrix.hpp"
 
 namespace spi {
 namespace {
@@ -97,6 +98,47 @@ void for_pages(TIFF* tiff, const Path& path, const Visit& visit) {
   }
 }
 
+bool write_planes(TIFF* tiff, CubeView cube) {
+  const std::vector<std::uint16_t> extra(cube.count - 1, EXTRASAMPLE_UNSPECIFIED);
+  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, cube.count);
+  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 32);
+  TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
+  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, extra.empty() ? PLANARCONFIG_CONTIG : PLANARCONFIG_SEPARATE);
+  if (!extra.empty()) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, cube.count - 1, extra.data());
+  for (int plane = 0; plane < cube.count; ++plane) {
+    if (TIFFWriteRawStrip(tiff, plane, const_cast<float*>(cube.plane(plane)), cube.area() * 4) < 0) return false;
+  }
+  return true;
+}
+
+/// Uncompressed, to keep up with a camera.
+bool write_counts(TIFF* tiff, const cv::Mat& picture) {
+  const cv::Mat dense = picture.isContinuous() ? picture : picture.clone();
+  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, dense.channels());
+  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8 * static_cast<int>(dense.elemSize1()));
+  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, dense.channels() == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB);
+  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  return TIFFWriteRawStrip(tiff, 0, dense.data, dense.dataend - dense.data) >= 0;
+}
+
+/// Where a page of gray counts starts, if they lie in the file just as in memory.
+std::optional<std::uint64_t> plain_start(TIFF* tiff, std::uint64_t file_size) {
+  const int bits = tag<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
+  if (TIFFIsTiled(tiff) != 0 || TIFFIsByteSwapped(tiff) != 0 || (bits != 8 && bits != 16) ||
+      tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE || tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) != 1 ||
+      tag<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_MINISBLACK) {
+    return std::nullopt;
+  }
+  const auto start = TIFFGetStrileOffset(tiff, 0);
+  const auto length = TIFFScanlineSize64(tiff) * tag<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH);
+  if (start == 0 || start > file_size || length > file_size - start) return std::nullopt;
+  for (std::uint32_t strip = 0; strip < TIFFNumberOfStrips(tiff); ++strip) {
+    if (TIFFGetStrileOffset(tiff, strip) != start + strip * TIFFStripSize64(tiff)) return std::nullopt;
+  }
+  return start;
+}
+
 }  // namespace
 
 TiffSummary inspect_tiff(std::string_view bytes, const Path& path) {
@@ -109,6 +151,10 @@ TiffSummary inspect_tiff(std::string_view bytes, const Path& path) {
                    tag<std::uint16_t>(tiff.get(), TIFFTAG_BITSPERSAMPLE) <= 16 &&
                    (tag<std::uint16_t>(tiff.get(), TIFFTAG_SAMPLESPERPIXEL) == 1 ||
                     tag<std::uint16_t>(tiff.get(), TIFFTAG_PHOTOMETRIC) >= PHOTOMETRIC_RGB);
+  summary.width = tag<std::uint32_t>(tiff.get(), TIFFTAG_IMAGEWIDTH);
+  summary.height = tag<std::uint32_t>(tiff.get(), TIFFTAG_IMAGELENGTH);
+  summary.bits = tag<std::uint16_t>(tiff.get(), TIFFTAG_BITSPERSAMPLE);
+  if (summary.counts) summary.plain_start = plain_start(tiff.get(), bytes.size());
   for_pages(tiff.get(), path, [&] { ++summary.pages; });
   return summary;
 }
@@ -144,8 +190,9 @@ CubeFile open_tiff(const Path& path) {
   return file;
 }
 
-void write_tiff(NewFile& file, CubeView cube) {
-  const char* mode = bytes_of(cube).size() < (std::size_t{15} << 28) ? "w" : "w8";
+void write_tiff(NewFile& file, const Frame& frame) {
+  const bool picture = frame.format.media == Media::video;
+  const char* mode = picture || bytes_of(frame.cube()).size() < (std::size_t{15} << 28) ? "w" : "w8";
   const int descriptor = dup(file.descriptor());
   const auto owner = open_quietly([&](auto* options) { return TIFFFdOpenExt(descriptor, "cube", mode, options); });
   if (!owner) {
@@ -153,19 +200,10 @@ void write_tiff(NewFile& file, CubeView cube) {
     file.fail();
   }
   TIFF* tiff = owner.get();
-  const std::vector<std::uint16_t> extra(cube.count - 1, EXTRASAMPLE_UNSPECIFIED);
-  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, cube.width);
-  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, cube.height);
-  TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, cube.height);
-  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, cube.count);
-  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 32);
-  TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_IEEEFP);
-  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, extra.empty() ? PLANARCONFIG_CONTIG : PLANARCONFIG_SEPARATE);
-  if (!extra.empty()) TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, cube.count - 1, extra.data());
-  for (int plane = 0; plane < cube.count; ++plane) {
-    if (TIFFWriteRawStrip(tiff, plane, const_cast<float*>(cube.plane(plane)), cube.area() * 4) < 0) file.fail();
-  }
+  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, frame.format.width);
+  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, frame.format.height);
+  TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, frame.format.height);
+  if (!(picture ? write_counts(tiff, picture_matrix(frame, false)) : write_planes(tiff, frame.cube()))) file.fail();
   if (TIFFFlush(tiff) == 0) file.fail();
 }
 

@@ -57,7 +57,7 @@ Strip plan_strip(const LensletCamera& camera, int y, int x_begin, int x_end) {
     if (top + y >= 0 && top + y <= camera.height - 1 && left + x_begin >= 0 && left + x_begin <= camera.width - 1)
       strip.lenslets.push_back(lenslet);
   }
-  const auto nm_of = [&](int lenslet) { return camera.nm_at(camera.corners[lenslet][1] + y); };
+  const auto nm_of = [&](int lenslet) { return camera.nm_at(lenslet, y); };
   std::ranges::sort(strip.lenslets, {}, nm_of);
   strip.nm.resize(std::ssize(strip.lenslets));
   std::ranges::transform(strip.lenslets, strip.nm.data(), nm_of);
@@ -70,18 +70,24 @@ Strip plan_strip(const LensletCamera& camera, int y, int x_begin, int x_end) {
 
 LensletCamera::LensletCamera(const Instrument& instrument) {
   const auto& lenslets = need(instrument, &Instrument::lenslets, "lenslets");
-  const auto& size = need(instrument, &Instrument::sensor, "sensor").size;
-  if (!size) throw Error(Fault::settings, "The instrument's [sensor] table needs a width and a height.");
-  width = (*size)[0];
-  height = (*size)[1];
+  const auto size = sensor_size(instrument);
+  width = size[0];
+  height = size[1];
   side = lenslets.subimage_px;
   filter = need(instrument, &Instrument::filter, "filter");
+  filter.sensor = size;
   const auto& bands = need(instrument, &Instrument::bands, "bands");
   centers_nm = Vector::LinSpaced(bands.count, bands.first_nm, bands.last_nm);
   check_size(width, height, 1, "The instrument's sensor");
   check_size(side, side, bands.count, "The instrument's cube");
 
-  const auto center = lenslets.center_px.value_or(std::array{(width - 1) / 2.0, (height - 1) / 2.0});
+  corners = corners_of(lenslets, size);
+}
+
+std::vector<std::array<double, 2>> corners_of(const Lenslets& lenslets, std::array<int, 2> sensor) {
+  std::vector<std::array<double, 2>> corners;
+  const int side = lenslets.subimage_px;
+  const auto center = lenslets.center_px.value_or(std::array{(sensor[0] - 1) / 2.0, (sensor[1] - 1) / 2.0});
   const double along = lenslets.pitch_px * std::cos(radians(lenslets.tilt_deg));
   const double across = lenslets.pitch_px * std::sin(radians(lenslets.tilt_deg));
   for (int row = 0; row < lenslets.rows; ++row) {
@@ -93,19 +99,7 @@ LensletCamera::LensletCamera(const Instrument& instrument) {
                          center[1] + a * across + b * along + offset[1] - (side - 1) / 2.0});
     }
   }
-}
-
-double LensletCamera::nm_at(double sensor_y) const {
-  return std::lerp(filter.first_row_nm, filter.last_row_nm, sensor_y / std::max(height - 1, 1));
-}
-
-Format LensletCamera::cube_format(const Format& frames) const {
-  auto cube = cube_from(frames, Media::spectral, 1, static_cast<int>(centers_nm.size()));
-  cube.width = cube.height = side;
-  const auto bands = bands_at(centers_nm);
-  cube.wavelengths.assign(bands.nm.begin(), bands.nm.end());
-  if (filter.fwhm_fraction > 0) cube.fwhm.assign(bands.fwhm.begin(), bands.fwhm.end());
-  return cube;
+  return corners;
 }
 
 std::vector<Strip> plan_strips(const LensletCamera& camera) {

@@ -11,21 +11,21 @@ namespace spi {
 struct LensletCamera {
   explicit LensletCamera(const Instrument& instrument);
 
-  double nm_at(double sensor_y) const;
-
-  /// Bands at these centres, as wide as the filter makes them.
-  Bands bands_at(const Vector& nm) const { return {nm, nm * filter.fwhm_fraction}; }
-
-  /// The format of the cube that its frames become.
-  Format cube_format(const Format& frames) const;
+  /// At which a lenslet samples a row of the scene.
+  double nm_at(int lenslet, double y) const {
+    return filter.nm_at(filter.place_of(corners[lenslet][0] + (side - 1) / 2.0, corners[lenslet][1] + y));
+  }
 
   int width;
   int height;
   int side;                                    // of a sub-image
   std::vector<std::array<double, 2>> corners;  // where each sub-image's first pixel falls on the sensor
-  VariableFilter filter;
+  Dispersion filter;
   Vector centers_nm;
 };
+
+/// Where each sub-image's first pixel falls on a sensor of this size, row by row.
+std::vector<std::array<double, 2>> corners_of(const Lenslets& lenslets, std::array<int, 2> sensor);
 
 /// Part of a scene row that the same lenslets see, and how their samples make up each band.
 struct Strip {

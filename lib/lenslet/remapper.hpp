@@ -1,14 +1,16 @@
 #pragma once
 
 #include "lenslet/camera.hpp"
+#include "reference/references.hpp"
 #include "sensor/counts.hpp"
 
 namespace spi {
 
-/// Gathers a sensor frame's sub-images into bands: cubic in x, y and wavelength. What draws on a clipped pixel is NaN.
+/// Gathers a sensor frame's sub-images into bands: cubic in x, y and wavelength. What draws on a clipped pixel, or
+/// mostly on a defect, is NaN.
 class Remapper {
  public:
-  explicit Remapper(const LensletCamera& camera);
+  explicit Remapper(const LensletCamera& camera, const References* references = nullptr);
 
   void remap(const Frame& frame, const CountScale& scale, CubeSpan cube) const;
 
@@ -18,11 +20,23 @@ class Remapper {
     int first;  // the sensor pixels that belong to the sub-image; taps beyond them repeat the edge
     int last;
     std::array<float, 4> weights;
+
+    int pixel(int at) const { return std::clamp(origin + at, first, last); }
+  };
+
+  /// The references act on a strip's samples, where each value is read once instead of four times. Rows are samples.
+  struct StripReferences {
+    PackedMaps maps;
+    Defects bridged;  // among the columns that the samples are interpolated from
+    Defects unknown;
   };
 
  private:
+  StripReferences references_for(const Strip& strip, const References& references) const;
+
   std::vector<std::array<Axis, 2>> lenslets_;
   std::vector<Strip> strips_;
+  std::vector<StripReferences> references_;
 };
 
 }  // namespace spi

@@ -1,6 +1,8 @@
 #include "mosaic/demosaic.hpp"
 
 #include <algorithm>
+#include <hwy/cache_control.h>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -17,6 +19,7 @@ class Ring {
   Ring(int rows, int width) : rows_(rows, 1, padded(width) + 2 * margin) { std::fill_n(rows_.data, rows_.size(), 0); }
 
   float* operator[](int y) const { return rows_.plane((y + 4 * rows_.count) % rows_.count) + margin; }
+  int rows_held() const { return rows_.count; }
   Rows<float> rows() const { return {(*this)[0], rows_.width}; }
 
   /// The rows within `radius` steps of `y`.
@@ -44,17 +47,19 @@ int stand_in(int at, int size, int period) {
 /// Works down some rows. Each is read and converted once, and stays in cache until its last use.
 class Demosaicer::Band {
  public:
-  Band(const Demosaicer& owner, const Frame& frame, const CountScale& scale, int first)
+  Band(const Demosaicer& owner, const Frame& frame, const CountScale& scale, const MosaicCorrection* correction, int first)
       : owner_(owner),
         frame_(frame),
         scale_(scale),
+ correction_(correction),
         width_(frame.format.width),
         color_(owner.pattern_.colors.has_value()),
         superpixel_(owner.method_ == Demosaicing::superpixel),
         reach_(superpixel_ ? 0 : owner.polarization_.reach()),
         color_reach_(color_ ? owner.color_.reach() : 0),
         raw_(color_ ? 16 : 8, width_),
-        scratch_(5, width_),
+        clipping_(raw_.rows_held(), width_),
+ scratch_(6, width_),
         next_raw_(first - reach_ - color_reach_),
         next_color_(first - reach_) {
     for (int band = 0; color_ && band < 3; ++band) colors_.emplace_back(8, width_);
@@ -108,11 +113,40 @@ class Demosaicer::Band {
     }
   }
 
+  /// Reads a row of the frame into the ring. Only a row with clipping, or one that replaces such a row, is noted for
+  /// `poison_for`.
+  void read_leveled(int source, int y) {
+    const bool clipped = read_counts(frame_, source, scale_, raw_[y]);
+    if (std::exchange(clipped_[y & (clipping_.rows_held() - 1)], clipped) || clipped) {
+      std::copy_n(raw_[y], width_, clipping_[y]);
+      if (correction_) correction_->forgive_defects(source, clipping_[y]);
+    }
+    if (correction_) correction_->level(source, raw_[y]);
+  }
+
+  /// Where angles are corrected, a cell's two rows are read together.
+  void read(int y) {
+    const auto source_of = [&](int row) { return stand_in(row, frame_.format.height, owner_.pattern_.period()); };
+    const int source = source_of(y);
+    read_leveled(source, y);
+    const int partner = correction_ ? correction_->partner_of(source) : -1;
+    if (partner < 0) return;
+    if (partner > source && partner == source_of(y + 1)) {
+      read_ahead_ = y + 1;
+      read_leveled(partner, y + 1);
+      return correction_->straighten(source, raw_[y], raw_[y + 1]);
+    }
+    float* other = scratch_[5];
+    read_counts(frame_, partner, scale_, other);
+    correction_->level(partner, other);
+    partner > source ? correction_->straighten(source, raw_[y], other) : correction_->straighten(partner, other, raw_[y]);
+  }
+
   void read_to(int y) {
-    const int period = color_ ? 4 : 2;
+    const int period = owner_.pattern_.period();
     for (; next_raw_ <= y; ++next_raw_) {
       float* row = raw_[next_raw_];
-      clipped_[next_raw_ & 15] = read_counts(frame_, stand_in(next_raw_, frame_.format.height, period), scale_, row);
+      if (next_raw_ != read_ahead_) read(next_raw_);
       for (int beyond = 1; beyond <= reach_ + color_reach_; ++beyond) {
         row[-beyond] = row[stand_in(-beyond, width_, period)];
         row[width_ - 1 + beyond] = row[stand_in(width_ - 1 + beyond, width_, period)];
@@ -124,9 +158,9 @@ class Demosaicer::Band {
   const float* poison_for(int y) const {
     const int reach = std::min(reach_ + color_reach_, 5);
     bool near = false;
-    for (int row = y - reach; row <= y + reach; ++row) near = near || clipped_[row & 15];
+    for (int row = y - reach; row <= y + reach; ++row) near = near || clipped_[row & (clipping_.rows_held() - 1)];
     if (near)
-      poison_row(raw_.around(y, reach, 1).data(), 2 * reach + 1, reach, scale_.clipped_from(), width_, scratch_[3],
+      poison_row(clipping_.around(y, reach, 1).data(), 2 * reach + 1, reach, scale_.clipped_from(), width_, scratch_[3],
                  scratch_[4]);
     return near ? scratch_[4] : nullptr;
   }
@@ -134,17 +168,20 @@ class Demosaicer::Band {
   const Demosaicer& owner_;
   const Frame& frame_;
   CountScale scale_;
+  const MosaicCorrection* correction_;
   int width_;
   bool color_;
   bool superpixel_;
   int reach_;
   int color_reach_;
   Ring raw_;
+  Ring clipping_;  // rows as they were read, where they have clipped pixels
   Ring scratch_;
   std::vector<Ring> colors_;
   std::array<bool, 16> clipped_{};
   int next_raw_;
   int next_color_;
+  std::optional<int> read_ahead_;
 };
 
 Demosaicer::Demosaicer(const MosaicPattern& pattern, Demosaicing method)
@@ -154,7 +191,7 @@ Demosaicer::Demosaicer(const MosaicPattern& pattern, Demosaicing method)
       color_(color_filter(pattern, method)) {}
 
 Format Demosaicer::output_for(const Format& frames) const {
-  const int cell = pattern_.colors ? 4 : 2;
+  const int cell = pattern_.period();
   if (std::min(frames.width, frames.height) < cell) {
     throw Error(Fault::stream, "A frame of ", frames.width, "x", frames.height, " is smaller than the mosaic's ", cell,
                 "x", cell, " cell. Crop less.");
@@ -167,11 +204,13 @@ Format Demosaicer::output_for(const Format& frames) const {
   return cube;
 }
 
-void Demosaicer::demosaic(const Frame& frame, const CountScale& scale, CubeSpan stokes) const {
+void Demosaicer::demosaic(const Frame& frame, const CountScale& scale, const MosaicCorrection* correction, CubeSpan stokes) const {
   const int step = method_ == Demosaicing::superpixel ? 2 : 1;
   parallel_for(stokes.height, std::max(64, pieces(stokes.height, 16)), [&](int begin, int end) {
-    Band band(*this, frame, scale, begin * step);
+    Band band(*this, frame, scale, correction, begin * step);
     for (int y = begin; y < end; ++y) step == 2 ? band.superpixel_row(2 * y, stokes) : band.full_row(y, stokes);
+    hwy::FlushStream();
+    if (correction) correction->mark(begin, end, step == 2, stokes);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "mosaic/filter_design.hpp"
 #include "sensor/counts.hpp"
+#include "mosaic/correction.hpp"
 
 namespace spi {
 
@@ -13,7 +14,8 @@ class Demosaicer {
   /// Refuses frames smaller than the pattern.
   Format output_for(const Format& frames) const;
 
-  void demosaic(const Frame& frame, const CountScale& scale, CubeSpan stokes) const;
+  /// `correction` may be null.
+  void demosaic(const Frame& frame, const CountScale& scale, const MosaicCorrection* correction, CubeSpan stokes) const;
 
  private:
   class Band;

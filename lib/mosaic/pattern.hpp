@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <algorithm>
 
 namespace spi {
 
@@ -23,9 +24,21 @@ struct MosaicPattern {
   std::string pattern_text() const;
   std::string color_text() const;
 
+  /// The distance between like pixels.
+  int period() const { return colors ? 4 : 2; }
   int angle_at(int x, int y) const { return angles[(y & 1) * 2 + (x & 1)]; }
   int band_at(int x, int y) const {
     return colors ? (*colors)[((y + cropped[1]) & 2) + ((x + cropped[0]) >> 1 & 1)] : 0;
+  }
+
+  /// One of the four pixels of the 2×2 cell that (x, y) lies in; where that is outside a frame of this size, the nearest
+  /// like it.
+  std::array<int, 2> in_cell(int x, int y, int site, int width, int height) const {
+    const auto along = [&](int at, int offset, int crop, int size) {
+      const int place = ((at + crop) & ~1) - crop + offset;
+      return std::clamp(place + (place < 0 ? period() : place >= size ? -period() : 0), 0, size - 1);
+    };
+    return {along(x, site % 2, cropped[0], width), along(y, site / 2, cropped[1], height)};
   }
 
   /// The pattern of a picture whose first pixel is this one's (x, y), and whose axes run backward where flipped. One

@@ -15,7 +15,7 @@ Eigen::RowVector4d narrow_row(const Modulator& modulator, double nm) {
 }
 
 Eigen::RowVector4d wide_row(const Modulator& modulator, double nm, double fwhm) {
-  constexpr double fwhm_in_sigmas = 2.354820045;
+  
   const double sigma = fwhm / fwhm_in_sigmas;
   // Steps this fine put the first alias a full 1 / sigma beyond the fastest fringe, where the Gaussian is 3e-9.
   const double per_sigma = 1 + 1.3 * sigma * modulator.fringe_frequency(nm);
@@ -70,6 +70,18 @@ double Modulator::fringe_frequency(double nm) const {
   double frequency = 0;
   for (const auto& plate : retarders) frequency += std::abs(plate.waves(nm + 0.5) - plate.waves(nm - 0.5));
   return frequency;
+}
+
+double phase_per_mm(const Retarder& plate, double nm) {
+  return plate.material ? 2 * std::numbers::pi * plate.waves(nm) / plate.thickness_mm : 1;
+}
+
+Modulator with_phase_errors(Modulator modulator, const Vector& radians, double nm) {
+  for (Index index = 0; index < radians.size(); ++index) {
+    auto& plate = modulator.retarders[index];
+    plate.thickness_mm += radians[index] / phase_per_mm(plate, nm);
+  }
+  return modulator;
 }
 
 }  // namespace spi

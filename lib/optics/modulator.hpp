@@ -57,4 +57,13 @@ struct Modulator {
   double fringe_frequency(double nm) const;
 };
 
+/// The retardance that a millimetre of a plate adds, in radians.
+double phase_per_mm(const Retarder& plate, double nm);
+
+/// With each crystal plate thicker by so many radians of retardance at `nm`.
+Modulator with_phase_errors(Modulator modulator, const Vector& radians, double nm);
+
+/// The FWHM of a Gaussian, in standard deviations.
+inline constexpr double fwhm_in_sigmas = 2.354820045;
+
 }  // namespace spi

@@ -106,6 +106,12 @@ bool read_counts(const Frame& frame, int y, const CountScale& scale, float* out)
   return HWY_DYNAMIC_DISPATCH(scale_row)(frame, y, scale, out);
 }
 
+void read_sound_counts(const Frame& frame, int y, const CountScale& scale, float* out) {
+  if (!read_counts(frame, y, scale, out)) return;
+  std::replace_if(out, out + std::ptrdiff_t{frame.format.width} * layout_of(frame.format.pixels).samples,
+                  [limit = scale.clipped_from()](float value) { return value >= limit; }, not_a_number);
+}
+
 Levels first_stated(std::initializer_list<Levels> sources) {
   Levels levels;
   for (const auto& source : sources) {

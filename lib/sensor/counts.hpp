@@ -20,6 +20,9 @@ struct CountScale {
 /// Writes a row's samples, scaled, in the order that they lie in. True if any is clipped.
 bool read_counts(const Frame& frame, int y, const CountScale& scale, float* out);
 
+/// The same, with NaN for the clipped ones.
+void read_sound_counts(const Frame& frame, int y, const CountScale& scale, float* out);
+
 /// Each level from the first of `sources` that states it.
 Levels first_stated(std::initializer_list<Levels> sources);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/parallel.hpp"
 #include "base/statistics.hpp"
 
 namespace spi {
@@ -91,7 +90,7 @@ double passed(double distance) {
 
 }  // namespace
 
-Chart::Chart(int width, int height, double seconds) : columns_(edges_for(6)), rows_(edges_for(4)) {
+Chart::Chart() : columns_(edges_for(6)), rows_(edges_for(4)) {
   const auto inside = [](const std::vector<double>& edges, std::size_t cell) {
     return cell == 0 ? edges[0] - 1 : edges[cell - 1] + 1e-3;
   };
@@ -99,12 +98,18 @@ Chart::Chart(int width, int height, double seconds) : columns_(edges_for(6)), ro
     for (std::size_t column = 0; column <= columns_.size(); ++column)
       kinds_.push_back(kind_at(inside(columns_, column), inside(rows_, row)));
   }
-  const double pitch = std::min(width / 7.0, height / 5.4);
+  }
+
+void Chart::place(int width, int height, double seconds) {
+  columns_ = edges_for(6);
+  rows_ = edges_for(4);
+  const double pitch = height > 1 ? std::min(width / 7.0, height / 5.4) : width / 7.0;
+  const double drift = height > 1 ? 0.45 * std::sin(1.3 * seconds) : 0.65;
   for (auto& edge : columns_) edge = (width - 1) / 2.0 + pitch * (edge - 3 + 0.25 * std::sin(2.1 * seconds));
-  for (auto& edge : rows_) edge = (height - 1) / 2.0 + pitch * (edge - 2 + 0.45 * std::sin(1.3 * seconds));
+  for (auto& edge : rows_) edge = (height - 1) / 2.0 + pitch * (edge - 2 + drift);
 }
 
-Matrix Chart::stokes_at(double nm) {
+Matrix Chart::stokes_at(double nm, double /*fwhm*/) const {
   constexpr double light = 1.7;
   Matrix stokes(std::size(sheets) * paint_count, 4);
   for (int paint = 0; paint < paint_count; ++paint) {
@@ -138,13 +143,6 @@ void Chart::paint(const Vector& values, double x, double y, float* out, int coun
                                    (passed(x + i - columns_[edge]) - (i >= sharp ? 1 : 0)));
     }
   }
-}
-
-void Chart::paint_truth(const Vector& nm, CubeSpan cube) const {
-  parallel_each(cube.count, [&](int plane) {
-    const Vector values = stokes_at(nm[plane % nm.size()]).col(plane / nm.size());
-    for (int y = 0; y < cube.height; ++y) paint(values, 0, y, cube.row(plane, y), cube.width);
-  });
 }
 
 }  // namespace spi

@@ -2,25 +2,19 @@
 
 #include <vector>
 
-#include "base/matrix.hpp"
-#include "cube/planes.hpp"
+#include "sim/subject.hpp"
 
 namespace spi {
 
-/// A colour chart behind four linear and two circular polarizers, drifting before a gray wall, at one instant.
-class Chart {
+/// A colour chart behind four linear and two circular polarizers, drifting before a gray wall. Edges are a little soft,
+/// as behind a lens. A picture one row high crosses its second row of patches.
+class Chart : public Subject {
  public:
-  Chart(int width, int height, double seconds);
+  Chart();
 
-  /// The Stokes vector of each kind of surface, one to a row. S0 stays below 1.6.
-  static Matrix stokes_at(double nm);
-
-  /// The scene at (x + i, y) for each i below `count`, given a value for each kind of surface. Edges are a little soft,
-  /// as behind a lens.
-  void paint(const Vector& values, double x, double y, float* out, int count) const;
-
-  /// The true Stokes cube, with as many components as `cube` has room for.
-  void paint_truth(const Vector& nm, CubeSpan cube) const;
+  void place(int width, int height, double seconds) override;
+  Matrix stokes_at(double nm, double fwhm) const override;
+  void paint(const Vector& values, double x, double y, float* out, int count) const override;
 
  private:
   std::vector<double> columns_;  // the edges between cells, in pixels

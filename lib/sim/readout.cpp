@@ -5,6 +5,7 @@
 #include <random>
 
 #include "sensor/counts.hpp"
+#include "sim/scramble.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "sim/readout.cpp"
@@ -44,11 +45,6 @@ HWY_EXPORT(digitize);
 // Drawing 16 million normals a frame would take longer than the whole chain. So each row adds two windows, at random
 // places, of a table that stays in cache.
 constexpr std::uint64_t window_places = 1 << 15;
-
-std::uint64_t scramble(std::uint64_t bits) {
-  for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15;
-  return bits ^ bits >> 29;
-}
 
 }  // namespace
 

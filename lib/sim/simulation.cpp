@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <glib.h>
 
 #include "base/parallel.hpp"
 #include "io/image_file.hpp"
@@ -13,15 +14,27 @@ namespace {
 
 constexpr int speckle_side = 1021;  // a prime, so that no two lenslets see the same grains
 
+std::unique_ptr<Simulator> simulator_for(const Instrument& instrument, const SimulationOptions& options) {
+  if (options.scene == SimulatedScene::ground_glass)
+    return simulate_ground_glass(instrument.mosaic.value_or(MosaicPattern()), options, options.seed);
+  const auto built = options.flaws > 0 ? as_built(instrument, options.flaws) : instrument;
+  if (!options.built_location.empty()) write_file(options.built_location, built.text, options.overwrite);
+  return simulate_camera(built, make_subject(options), options.flaws);
+}
+
+/// Captures of different boards must not share their noise, or dividing one by another would cancel it.
+std::uint32_t noise_seed(const SimulationOptions& options) {
+  if (options.scene <= SimulatedScene::ground_glass) return options.seed;
+  return g_str_hash(cat(options.seed, static_cast<int>(options.scene), options.polarization, options.lines).c_str());
+}
+
 }  // namespace
 
 Simulation::Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options,
                        const Playback& playback, Clock clock)
-    : simulator_(options.scene == SimulatedScene::chart
-                     ? simulate_chart(instrument)
-                     : simulate_ground_glass(instrument.mosaic.value_or(MosaicPattern()), options, options.seed)),
-      options_(options),
-      readout_(levels, options.noise, options.seed),
+    : simulator_(simulator_for(instrument, options)),
+options_(options),
+      readout_(levels, options.noise, noise_seed(options)),
       playback_(playback),
       live_clock_(options.live ? std::move(clock) : nullptr),
       format_(simulator_->frames()) {
@@ -30,6 +43,7 @@ Simulation::Simulation(const Instrument& instrument, const Levels& levels, const
   format_.instrument = instrument.text;
   format_.sensor_size = {format_.width, format_.height};
   truth_format_ = simulator_->truth(format_);
+  if (options.flaws > 0) flawed_sensor_.emplace(format_.width, format_.height, options.flaws);
   if (!options.truth_location.empty()) truth_.emplace(options.truth_location, options.overwrite);
   if (!options.training_location.empty() && options.scene != SimulatedScene::ground_glass)
     throw Error(Fault::settings, "training-location= needs scene=ground-glass.");
@@ -77,6 +91,7 @@ void Simulation::expose(Frame& frame) const {
         light.segment(x, length).array() *=
             speckle_.row((y + 389 * frame.stamp.number) % speckle_side).head(length).array();
       }
+      if (flawed_sensor_) flawed_sensor_->apply(y, light.data());
       readout_.read_row(light.data(), y, frame);
     }
   });

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "io/cube_recorder.hpp"
+#include "io/recorder.hpp"
 #include "io/playlist.hpp"
 #include "sim/ground_glass.hpp"
 #include "sim/readout.hpp"
+#include "sim/flaws.hpp"
 
 namespace spi {
 
-enum class SimulatedScene { chart, ground_glass };
-
-struct SimulationOptions : GroundGlassOptions {
-  SimulatedScene scene = SimulatedScene::chart;
+struct SimulationOptions : GroundGlassOptions, SubjectOptions {
+  int flaws = 0;
+  std::string built_location;
   double speckle = 0;
   std::string training_location;
   double noise = 0.01;
@@ -41,13 +41,14 @@ class Simulation : public FrameSource {
   std::unique_ptr<Simulator> simulator_;
   SimulationOptions options_;
   Readout readout_;
+  std::optional<FlawedSensor> flawed_sensor_;
   Weights speckle_;
   float exposure_ = 1;
   Playback playback_;
   Clock live_clock_;
   Format format_;
   Format truth_format_;
-  std::optional<CubeRecorder> truth_;
+  std::optional<Recorder> truth_;
   std::int64_t index_ = 0;
 };
 

@@ -1,113 +1,153 @@
 #include "sim/simulator.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "lenslet/camera.hpp"
+#include "base/parallel.hpp"
 #include "mosaic/format.hpp"
-#include "sim/chart.hpp"
+#include "sim/flaws.hpp"
+#include "spectrometer/spectrometer.hpp"
 
 namespace spi {
 namespace {
 
-/// What the two cameras share: the chart, as large as their picture of it.
-class ChartSimulator : public Simulator {
+/// What all cameras share: a subject, as large as their picture of it.
+class SubjectSimulator : public Simulator {
  public:
-  void prepare(std::int64_t /*number*/, double seconds) override {
-    const auto picture = truth(frames());
-    chart_.emplace(picture.width, picture.height, seconds);
-  }
-
-  void paint_truth(CubeSpan cube) const override { chart_->paint_truth(nm_, cube); }
-
- protected:
-  std::optional<Chart> chart_;
-  Vector nm_;  // of the truth's bands
-};
-
-class LensletSimulator : public ChartSimulator {
- public:
-  explicit LensletSimulator(const Instrument& instrument) : camera_(instrument) {
-    nm_ = camera_.centers_nm;
-    Vector nm(camera_.height);
-    for (int y = 0; y < camera_.height; ++y) nm[y] = camera_.nm_at(y);
-    const Matrix rows = need(instrument, &Instrument::modulator, "modulator").rows(camera_.bands_at(nm));
-    for (int y = 0; y < camera_.height; ++y) readings_.emplace_back(Chart::stokes_at(nm[y]) * rows.row(y).transpose());
-  }
-
-  Format frames() const override {
-    Format format;
-    format.width = camera_.width;
-    format.height = camera_.height;
-    return format;
-  }
-
-  Format truth(const Format& frames) const override {
-    auto format = camera_.cube_format(frames);
-    format.media = Media::stokes;
-    format.components = 4;
-    return format;
-  }
-
-  void expose_row(int y, float* light) const override {
-    std::fill_n(light, camera_.width, 0);
-    for (const auto& [left, top] : camera_.corners) {
-      const int begin = std::max(0, static_cast<int>(std::ceil(left)));
-      const int end = std::min(camera_.width, static_cast<int>(std::ceil(left)) + camera_.side);
-      if (y >= top && y < top + camera_.side && begin < end)
-        chart_->paint(readings_[y], begin - left, y - top, light + begin, end - begin);
-    }
-  }
-
- private:
-  LensletCamera camera_;
-  std::vector<Vector> readings_;  // of each kind of surface, on each sensor row
-};
-
-class MosaicSimulator : public ChartSimulator {
- public:
-  MosaicSimulator(const MosaicPattern& pattern, std::array<int, 2> size) : pattern_(pattern), size_(size) {
+  SubjectSimulator(std::unique_ptr<Subject> subject, std::array<int, 2> size) : subject_(std::move(subject)), size_(size) {
     check_size(size[0], size[1], 1, "The instrument's sensor");
-    nm_ = pattern.colors ? Vector{{610, 540, 460}} : Vector{{550.0}};
-    for (int site = 0; site < 16; ++site) {
-      const Polarizer polarizer{static_cast<double>(pattern.angle_at(site % 4, site / 4))};
-      readings_[site] = Chart::stokes_at(nm_[pattern.band_at(site % 4, site / 4)]) * polarizer.row().transpose();
-    }
   }
 
   Format frames() const override {
     Format format;
     format.width = size_[0];
     format.height = size_[1];
+    return format;
+  }
+  void prepare(std::int64_t /*number*/, double seconds) override {
+    const auto picture = truth(frames());
+    subject_->place(picture.width, picture.height, seconds);
+  }
+  void paint_truth(CubeSpan cube) const override { subject_->paint_truth(bands_, cube); }
+
+ protected:
+  std::unique_ptr<Subject> subject_;
+  std::array<int, 2> size_;
+  Bands bands_;  // of the truth
+};
+
+class SpectrometerSimulator : public SubjectSimulator {
+ public:
+  SpectrometerSimulator(const Instrument& instrument, std::unique_ptr<Subject> subject, int copy)
+      : SubjectSimulator(std::move(subject), sensor_size(instrument)), spectrometer_(instrument), copy_(copy) {
+    const auto& dispersion = spectrometer_.dispersion;
+    bands_ = spectrometer_.bands;
+    margin_ = static_cast<int>(std::ceil(std::abs(dispersion.slant_px) + std::abs(dispersion.smile_px)));
+    finer_ = margin_ > 0 || dispersion.along_columns ? 8 : 1;
+    const auto& modulator = need(instrument, &Instrument::modulator, "modulator");
+    const int places = dispersion.length() + 2 * margin_;
+    Vector nm = Vector::LinSpaced((places - 1L) * finer_ + 1, -margin_, places - 1 - margin_).unaryExpr([&](double place) {
+      return std::clamp(dispersion.nm_at(place), shortest_nm, longest_nm);
+    });
+    if (modulator.measured) nm = nm.cwiseMax(bands_.nm.minCoeff()).cwiseMin(bands_.nm.maxCoeff());
+    readings_ = subject_->readings(modulator, dispersion.bands_at(nm), copy > 0 ? flawed_efficiency : [](double) { return 1.0; });
+  }
+
+  Format truth(const Format& frames) const override {
+    auto format = spectrometer_.cube_format(frames);
+    format.media = Media::stokes;
+    format.components = 4;
+    return format;
+  }
+
+  void expose_row(int y, float* light) const override {
+    spectrometer_.lenslets ? expose_lenslets(*spectrometer_.lenslets, y, light) : expose_slit(y, light);
+  }
+
+ private:
+  const Vector& readings_at(double x, double y) const {
+    const auto index = std::lround((spectrometer_.dispersion.place_of(x, y) + margin_) * finer_);
+    return readings_[std::clamp<long>(index, 0, std::ssize(readings_) - 1)];
+  }
+
+  void expose_lenslets(const LensletCamera& camera, int y, float* light) const {
+    std::fill_n(light, camera.width, 0);
+    const double half = camera.side / 2.0;
+    for (int lenslet = 0; lenslet < std::ssize(camera.corners); ++lenslet) {
+      const auto [left, top] = camera.corners[lenslet];
+      if (y < top || y >= top + camera.side) continue;
+      const int begin = std::max(0, static_cast<int>(std::ceil(left)));
+      const int end = std::min(camera.width, static_cast<int>(std::ceil(left)) + camera.side);
+      if (begin < end) subject_->paint(readings_at(left + half, y), begin - left, y - top, light + begin, end - begin);
+      for (int x = begin; x < end && copy_ > 0; ++x)
+        light[x] *= static_cast<float>(flawed_transmittance(copy_, lenslet, (x - left) / half - 1, (y - top) / half - 1));
+    }
+  }
+
+  /// A sensor row is one point of the picture, which is a blend of few kinds of surface.
+  void expose_slit(int y, float* light) const {
+    std::fill_n(light, size_[0], 0);
+    const auto kinds = readings_.front().size();
+    for (Index kind = 0; kind < kinds; ++kind) {
+      float share = 0;
+      subject_->paint(Vector::Unit(kinds, kind), y, 0, &share, 1);
+      const Vector* first = &readings_at(0, y);
+      for (std::ptrdiff_t x = 0; x < size_[0] && share != 0; ++x) light[x] += share * static_cast<float>(first[x * finer_][kind]);
+    }
+  }
+
+  Spectrometer spectrometer_;
+  int copy_;
+  int margin_;
+  int finer_;
+  std::vector<Vector> readings_;  // of each kind of surface, `finer_` to a place, from `margin_` before the first
+};
+
+class MosaicSimulator : public SubjectSimulator {
+ public:
+  MosaicSimulator(const Instrument& instrument, std::unique_ptr<Subject> subject, int copy)
+      : SubjectSimulator(std::move(subject), instrument.sensor.value_or(Sensor()).size.value_or(std::array{2448, 2048})),
+        pattern_(*instrument.mosaic) {
+    const Vector nm = pattern_.colors ? Vector{{610, 540, 460}} : Vector{{550.0}};
+    bands_ = {nm, Vector::Constant(nm.size(), pattern_.colors ? 80 : 300)};
+    for (Index band = 0; band < nm.size(); ++band) stokes_.push_back(subject_->stokes_at(nm[band], bands_.fwhm[band]));
+    if (copy > 0) pixels_ = flawed_polarizers(pattern_, size_[0], size_[1], copy);
+  }
+
+  Format frames() const override {
+    auto format = SubjectSimulator::frames();
     format.pattern = pattern_.pattern_text();
     format.color = pattern_.color_text();
     return format;
   }
-
-  Format truth(const Format& frames) const override {
-    return polarization_format(frames, 3, pattern_.colors.has_value());
-  }
+  Format truth(const Format& frames) const override { return polarization_format(frames, 3, pattern_.colors.has_value()); }
 
   void expose_row(int y, float* light) const override {
-    const int period = pattern_.colors ? 4 : 2;
+    const int period = pattern_.period();
     float* view = light + size_[0];
     for (int phase = 0; phase < period; ++phase) {
-      chart_->paint(readings_[y % 4 * 4 + phase], 0, y, view, size_[0]);
+      const auto& stokes = stokes_[pattern_.band_at(phase, y)];
+      const Vector ideal = stokes * Polarizer{1.0 * pattern_.angle_at(phase, y)}.row().transpose();
+      subject_->paint(pixels_ ? Vector(stokes.col(0) / 2) : ideal, 0, y, view, size_[0]);
       for (int x = phase; x < size_[0]; x += period) light[x] = view[x];
+      for (int axis = 0; axis < 2 && pixels_; ++axis) {
+        subject_->paint(stokes.col(1 + axis) / 2, 0, y, view, size_[0]);
+        for (int x = phase; x < size_[0]; x += period) light[x] += view[x] * pixels_->analyzer(x, y)[axis];
+      }
     }
   }
 
  private:
   MosaicPattern pattern_;
-  std::array<int, 2> size_;
-  std::array<Vector, 16> readings_;  // of each kind of surface, at each site of the 4×4 cell
+  std::vector<Matrix> stokes_;  // of each kind of surface, in each band
+  std::optional<PixelModel> pixels_;
 };
 
 }  // namespace
 
-std::unique_ptr<Simulator> simulate_chart(const Instrument& instrument) {
-  if (!instrument.mosaic) return std::make_unique<LensletSimulator>(instrument);
-  return std::make_unique<MosaicSimulator>(*instrument.mosaic,
-                                           instrument.sensor.value_or(Sensor()).size.value_or(std::array{2448, 2048}));
+std::unique_ptr<Simulator> simulate_camera(const Instrument& instrument, std::unique_ptr<Subject> subject, int copy) {
+  if (instrument.mosaic) return std::make_unique<MosaicSimulator>(instrument, std::move(subject), copy);
+  return std::make_unique<SpectrometerSimulator>(instrument, std::move(subject), copy);
 }
 
 }  // namespace spi

@@ -4,6 +4,7 @@
 
 #include "cube/frame.hpp"
 #include "instrument/instrument.hpp"
+#include "sim/subject.hpp"
 
 namespace spi {
 
@@ -27,7 +28,8 @@ class Simulator {
   virtual void paint_truth(CubeSpan cube) const = 0;
 };
 
-/// A lenslet camera or a mosaic one, whichever the instrument describes, looking at the chart.
-std::unique_ptr<Simulator> simulate_chart(const Instrument& instrument);
+/// A lenslet camera, a spectrograph or a mosaic, whichever the instrument describes. A `copy` other than 0 has uneven
+/// lenslets and polarizers, and sees some wavelengths better than others.
+std::unique_ptr<Simulator> simulate_camera(const Instrument& instrument, std::unique_ptr<Subject> subject, int copy);
 
 }  // namespace spi

@@ -4,7 +4,7 @@
 #include "base/job.hpp"
 #include "io/image_file.hpp"
 #include "io/stored_frame.hpp"
-#include "mosaic/demosaic.hpp"
+#include "mosaic/mosaic_camera.hpp"
 #include "tsmpn/rig.hpp"
 
 namespace spi {
@@ -17,15 +17,12 @@ StoredFrame read_stokes(const Path& path, const TrainingOptions& options) {
     return cube;
   }
   const StoredFrame raw(open_image(path));
-  check_raw(raw.format);
-  if (options.color.empty() && looks_like_color(raw))
-    throw Error(Fault::stream,
-                "It shows the cells of a color sensor. Give --color rggb, or --color mono if it really is mono.");
-  const Demosaicer demosaicer(MosaicPattern::parse(options.pattern, options.color), Demosaicing::carriers);
   Levels stated{{}, options.black_level};
   if (options.bit_depth > 0) stated.bit_depth = options.bit_depth;
-  StoredFrame stokes(demosaicer.output_for(raw.format));
-  demosaicer.demosaic(raw, scale_of(raw, first_stated({stated, raw.format.levels})), stokes.cube());
+  const MosaicCamera camera(raw.format, load_instrument("", raw.format.instrument), {options.pattern, options.color},
+                            first_stated({stated, raw.format.levels}), {}, {});
+  StoredFrame stokes(camera.output());
+  camera.demosaic(raw, stokes.cube());
   return stokes;
 }
 

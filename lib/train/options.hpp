@@ -4,6 +4,7 @@
 #include <ostream>
 #include <stop_token>
 #include <string>
+#include <optional>
 
 #include "nn/device.hpp"
 
@@ -28,7 +29,7 @@ struct TrainingOptions {
   std::string pattern = {};
   std::string color = {};
   int bit_depth = 0;
-  double black_level = 0;
+  std::optional<double> black_level = {};
 };
 
 struct TrainingProgress {

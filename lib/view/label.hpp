@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cube/frame.hpp"
-#include "view/color.hpp"
+#include "view/canvas.hpp"
 
 namespace spi {
 
@@ -16,10 +16,8 @@ class Label {
   void stamp(Frame& picture) const;
 
  private:
-  int line_;
-  int stride_;
+  Canvas canvas_;
   int width_;
-  std::vector<Color> pixels_;
 };
 
 }  // namespace spi

@@ -3,15 +3,9 @@
 #include <vector>
 
 #include "view/panel.hpp"
+#include "cube/region.hpp"
 
 namespace spi {
-
-struct Box {
-  int x;
-  int y;
-  int width;
-  int height;
-};
 
 /// Where a sheet's panels stand in the picture. It does not depend on the notes, so a recording keeps its size.
 struct PictureLayout {

@@ -8,10 +8,6 @@
 namespace spi {
 namespace {
 
-constexpr Color background = 0xFF1C1D21;
-constexpr Color ink = 0xFFE8E8E8;
-constexpr Color caution = 0xFFFFC857;
-
 void draw_bar(const Pen& pen, const Panel& panel, const Box& under, Range range, int line) {
   const Box bar{under.x, under.y + under.height + line / 4, std::clamp(under.width, 8 * line, 24 * line), line / 2};
   for (int x = 0; x < bar.width; ++x)
@@ -33,9 +29,8 @@ std::string unit_of(const Panel& panel, double max_degree) {
 
 Legend::Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges,
                const std::vector<std::string>& notes, double max_degree)
-    : width_(layout.width), pixels_(static_cast<std::size_t>(layout.width) * layout.height, background) {
-  const int line = layout.line;
-  const Pen pen(pixels_.data(), layout.width, layout.height, line);
+    : Canvas(layout.width, layout.height, layout.line) {
+  const Pen pen(*this);
   for (std::size_t index = 0; index < sheet.panels.size(); ++index) {
     const auto& panel = sheet.panels[index];
     const auto& box = layout.panels[index];

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "view/layout.hpp"
+#include "view/canvas.hpp"
 
 namespace spi {
 
@@ -17,16 +18,11 @@ struct Range {
 inline constexpr float full_strength_share = 0.25F;
 
 /// All of a picture that is not the scene: titles, colour bars and notes. It is drawn only when these change.
-class Legend {
+class Legend : public Canvas {
  public:
   Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges,
          const std::vector<std::string>& notes, double max_degree);
 
-  const Color* row(int y) const { return pixels_.data() + std::ptrdiff_t{y} * width_; }
-
- private:
-  int width_;
-  std::vector<Color> pixels_;
-};
+  };
 
 }  // namespace spi

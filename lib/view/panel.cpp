@@ -16,34 +16,6 @@ std::string band_label(const Format& cube, int band) {
   return !cube.band_names.empty() ? cube.band_names[band] : cube.bands > 1 ? cat("band ", band + 1) : "";
 }
 
-/// The bands that the options select.
-std::vector<int> selected_bands(const Format& cube, const ViewOptions& options) {
-  const auto& nm = cube.wavelengths;
-  const bool limited = options.wavelength > 0 || options.min_wavelength > 0 || options.max_wavelength > 0;
-  if (limited && nm.empty() && cube.bands > 1)
-    throw Error(
-        Fault::settings,
-        "This stream has no wavelengths to choose from. Leave out wavelength=, min-wavelength= and max-wavelength=.");
-  std::vector<int> bands;
-  for (int band = 0; band < cube.bands; ++band) {
-    if (nm.empty() || options.wavelength > 0 ||
-        (nm[band] >= options.min_wavelength && (options.max_wavelength == 0 || nm[band] <= options.max_wavelength)))
-      bands.push_back(band);
-  }
-  if (nm.empty()) return bands;
-  const auto [first, last] = std::ranges::minmax(nm);
-  if (options.wavelength > 0) {
-    bands = {std::ranges::min(bands, {}, [&](int band) { return std::abs(nm[band] - options.wavelength); })};
-    const double reach = std::max((last - first) / cube.bands, 0.01 * first);
-    if (options.wavelength < first - reach || options.wavelength > last + reach) bands.clear();
-  }
-  if (bands.empty())
-    throw Error(Fault::settings, "No band lies at the wavelength or in the range asked for. This stream has ", first,
-                " to ", last, " nm.");
-  std::ranges::sort(bands, {}, [&](int band) { return nm[band]; });
-  return bands;
-}
-
 Quantity quantity_of(View view) { return static_cast<Quantity>(static_cast<int>(view) - static_cast<int>(View::s0)); }
 
 class Builder {
@@ -145,5 +117,32 @@ class Builder {
 }  // namespace
 
 Sheet::Sheet(const Format& cube, const ViewOptions& options) { Builder(*this, cube, options).build(); }
+
+std::vector<int> selected_bands(const Format& cube, const ViewOptions& options) {
+  const auto& nm = cube.wavelengths;
+  const bool limited = options.wavelength > 0 || options.min_wavelength > 0 || options.max_wavelength > 0;
+  if (limited && nm.empty() && cube.bands > 1)
+    throw Error(
+        Fault::settings,
+        "This stream has no wavelengths to choose from. Leave out wavelength=, min-wavelength= and max-wavelength=.");
+  std::vector<int> bands;
+  for (int band = 0; band < cube.bands; ++band) {
+    if (nm.empty() || options.wavelength > 0 ||
+        (nm[band] >= options.min_wavelength && (options.max_wavelength == 0 || nm[band] <= options.max_wavelength)))
+      bands.push_back(band);
+  }
+  if (nm.empty()) return bands;
+  const auto [first, last] = std::ranges::minmax(nm);
+  if (options.wavelength > 0) {
+    bands = {std::ranges::min(bands, {}, [&](int band) { return std::abs(nm[band] - options.wavelength); })};
+    const double reach = std::max((last - first) / cube.bands, 0.01 * first);
+    if (options.wavelength < first - reach || options.wavelength > last + reach) bands.clear();
+  }
+  if (bands.empty())
+    throw Error(Fault::settings, "No band lies at the wavelength or in the range asked for. This stream has ", first,
+                " to ", last, " nm.");
+  std::ranges::sort(bands, {}, [&](int band) { return nm[band]; });
+  return bands;
+}
 
 }  // namespace spi

@@ -7,7 +7,7 @@
 
 namespace spi {
 
-enum class View { overview, color, s0, s1, s2, s3, dolp, aolp, docp, dop };
+enum class View { overview, color, s0, s1, s2, s3, dolp, aolp, docp, dop, spectrum };
 
 struct ViewOptions {
   View view = View::overview;
@@ -17,7 +17,12 @@ struct ViewOptions {
   bool legend = true;
   double max_intensity = 0;  // 0: from the first frame with light
   double max_degree = 1;
+
+  bool operator==(const ViewOptions&) const = default;
 };
+
+/// The bands that the options select, by rising wavelength.
+std::vector<int> selected_bands(const Format& cube, const ViewOptions& options);
 
 /// A weighted sum of some of a cube's planes.
 struct Blend {

@@ -12,14 +12,6 @@
 namespace spi {
 namespace {
 
-float round_up(float value) {
-  const double decade = std::pow(10.0, std::floor(std::log10(value)));
-  for (const double step : {1.0, 1.2, 1.6, 2.0, 2.4, 3.0, 4.0, 5.0, 6.0, 8.0}) {
-    if (step * decade >= value * 0.99999) return static_cast<float>(step * decade);
-  }
-  return static_cast<float>(10 * decade);
-}
-
 /// Spreads the weight of bands without data over the others.
 Vector without_empty(Vector weights, const std::vector<bool>& empty) {
   const Vector all = weights;
@@ -28,6 +20,14 @@ Vector without_empty(Vector weights, const std::vector<bool>& empty) {
 }
 
 }  // namespace
+
+float round_up(float value) {
+  const double decade = std::pow(10.0, std::floor(std::log10(value)));
+  for (const double step : {1.0, 1.2, 1.6, 2.0, 2.4, 3.0, 4.0, 5.0, 6.0, 8.0}) {
+    if (step * decade >= value * 0.99999) return static_cast<float>(step * decade);
+  }
+  return static_cast<float>(10 * decade);
+}
 
 float HeldScale::update(const float* values, std::ptrdiff_t count) {
   std::vector<float> sample;

@@ -5,6 +5,9 @@
 
 namespace spi {
 
+/// To a number that suits the end of a scale.
+float round_up(float value);
+
 /// A scale that is set by the first frame with light and then holds still, so that frames can be compared by eye. It
 /// moves only if the light changes so much that the picture would be useless, as when a lens cap comes off.
 class HeldScale {

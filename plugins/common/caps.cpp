@@ -129,6 +129,8 @@ Ref<GstCaps> cube_caps(const Format& format) {
   set_array(structure, "wavelengths", format.wavelengths);
   set_array(structure, "fwhm", format.fwhm);
   set_array(structure, "band-names", format.band_names);
+  set_array(structure, "spi-white", format.white);
+  set_text(structure, "spi-regions", format.regions);
   std::vector<double> unseen;
   for (const auto& direction : format.unseen) unseen.insert(unseen.end(), direction.begin(), direction.end());
   set_array(structure, "spi-unseen", unseen);
@@ -143,6 +145,8 @@ void read_cube(const GstStructure* structure, Format& format) {
   format.wavelengths = numbers_of(structure, "wavelengths");
   format.fwhm = numbers_of(structure, "fwhm");
   format.band_names = texts_of(structure, "band-names");
+  format.white = numbers_of(structure, "spi-white");
+  format.regions = text_of(structure, "spi-regions");
   const auto unseen = numbers_of(structure, "spi-unseen");
   if (unseen.size() % 4 != 0)
     throw Error(Fault::stream, "The caps field spi-unseen must hold four numbers for each direction.");

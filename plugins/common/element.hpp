@@ -9,6 +9,7 @@
 #include "common/property.hpp"
 #include "cube/frame.hpp"
 #include "io/playlist.hpp"
+#include "base/remembered.hpp"
 
 // An element is a plain class. It is made when its stream starts and destroyed when it stops, and is called from one
 // thread at a time. It reports a failure by throwing.
@@ -66,6 +67,13 @@ class Filter : public Element {
 
   /// At the end of the stream.
   virtual void finish() {}
+};
+
+/// A filter that passes its input's buffers on.
+class Observer : public Filter {
+ public:
+  virtual void observe(const Frame& input) = 0;
+  bool process(const Frame& /*input*/, Frame& /*output*/) final { return false; }
 };
 
 class Source : public Element {

@@ -75,6 +75,11 @@ class FilterHost : public Host {
       if (refresh_settings() || relinked || !configured_) configure();
       Mapping mapping(input.get(), inlet_.layout(), GST_MAP_READ);
       mapping.frame.stamp = inlet_.stamp_of(input.get());
+      if (auto* observer = dynamic_cast<Observer*>(&element<Filter>())) {
+        observer->observe(mapping.frame);
+        output.reset(gst_buffer_ref(input.get()));
+        return GST_FLOW_OK;
+      }
       output = outlet_.produce(mapping.frame.stamp,
                                [&](Frame& frame) { return element<Filter>().process(mapping.frame, frame); });
       return GST_FLOW_OK;

@@ -88,6 +88,7 @@ class Reconstruction : public With<Filter, Settings> {
   }
 
   void warn_of(const Format& output) {
+    if (reconstructor_->doubts_white()) this->context().warn(doubtful_white_warning);
     if (output.has_note(notes::poor_fit)) {
       this->context().warn(
           "poor-fit: the residual is far above the noise, most likely from a wrong instrument file. Check its plates' "
@@ -96,8 +97,8 @@ class Reconstruction : public With<Filter, Settings> {
     if (output.has_note(notes::spectral_lines)) {
       this->context().warn(
           "spectral-lines: the spectrum has sharp features, such as a lamp's lines or fringes that the instrument file "
-          "does not describe, and they can pass for polarization. Use a smooth lamp, or divide the readings by those "
-          "of a white reference.");
+          "does not describe, and they can pass for polarization. Use a smooth lamp, or give remap or cubesrc a "
+ "white= reference.");
     }
   }
 

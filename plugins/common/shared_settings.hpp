@@ -4,6 +4,7 @@
 #include "instrument/instrument.hpp"
 #include "io/playlist.hpp"
 #include "sensor/counts.hpp"
+#include "reference/references.hpp"
 
 // Groups of properties that several elements have.
 namespace spi::gst {
@@ -54,7 +55,19 @@ void add_playback(Properties<Settings>& table) {
       .add("loop", &Playback::loop, "Start again after the last file")
       .add("start-index", &Playback::start_index, "The first frame: a pattern's number, or else a position from 0", 0,
            G_MAXINT)
-      .add("stop-index", &Playback::stop_index, "The last frame; -1 goes on to the end", -1, G_MAXINT);
+      .add("stop-index", &Playback::stop_index, "The last frame; -1 goes on to the end", -1, G_MAXINT)
+      .add("skip-done", &Playback::skip_done,
+           "A pattern such as cubes/%05d.hdr: frames of location= for which that file exists are left out");
+}
+
+template <class Settings>
+void add_references(Properties<Settings>& table) {
+  table
+      .add("dark", &ReferenceFiles::dark,
+           "Captures in darkness, to subtract and to find hot pixels: a file, or a pattern, glob or folder to average")
+      .add("white", &ReferenceFiles::white,
+           "Captures of a white board, whose S0 becomes 1, and which show dead pixels: a file, or a pattern, glob or "
+           "folder to average");
 }
 
 inline constexpr const char* overwrite_blurb = "Replace files that exist already";

@@ -1,7 +1,7 @@
 // spisrc num-buffers=3 ! remap ! stokesdemod ! cubesink location=scene-%05d.hdr
 #include "common/element.hpp"
 #include "common/shared_settings.hpp"
-#include "io/cube_recorder.hpp"
+#include "io/recorder.hpp"
 
 namespace spi::gst {
 namespace {
@@ -14,13 +14,16 @@ struct CubeSinkSettings {
 class CubeSink : public With<Sink, CubeSinkSettings> {
  public:
   static About about() {
-    return {"cubesink", "Cube sink", "Writes cubes as ENVI, TIFF or NumPy files that cubesrc restores whole",
-            any_cubes};
+    Port input = any_cubes;
+    input.media.push_back(Media::video);
+    input.pixels = sensor_frames.pixels;
+    input.pixels.insert(input.pixels.end(), {Pixels::rgb, Pixels::bgrx, Pixels::rgba64_le});
+    return {"cubesink", "Cube sink", "Writes cubes and sensor frames as files that cubesrc and spisrc restore whole", input};
   }
 
   static Properties<Settings> properties() {
     return Properties<Settings>()
-        .add("location", &Settings::location, "A name ending in .hdr, .tif or .npy; %05d stands for the frame's number")
+        .add("location", &Settings::location, "A name ending in .hdr, .tif or .npy for cubes, or .tif or .png for frames; %05d stands for the frame's number")
         .add("overwrite", &Settings::overwrite, overwrite_blurb);
   }
 
@@ -32,7 +35,7 @@ class CubeSink : public With<Sink, CubeSinkSettings> {
   void consume(const Frame& input) override { recorder_->write(input); }
 
  private:
-  std::optional<CubeRecorder> recorder_;
+  std::optional<Recorder> recorder_;
 };
 
 const Registration<CubeSink> registration;

@@ -3,11 +3,12 @@
 #include "common/shared_settings.hpp"
 #include "io/cube_file.hpp"
 #include "io/sequence.hpp"
+#include "reference/cube_leveler.hpp"
 
 namespace spi::gst {
 namespace {
 
-struct CubeSourceSettings : Playback, CubeHints {
+struct CubeSourceSettings : Playback, CubeHints, ReferenceFiles {
   std::string location;
 };
 
@@ -27,6 +28,7 @@ class CubeSource : public With<Source, CubeSourceSettings> {
              "Band widths, as one number, a list or a file: in the unit of wavelengths=, else nm")
         .add("band-axis", &Settings::band_axis, "Which axis of a NumPy array holds the bands",
              {{"auto", "The one that matches wavelengths="}, {"first", "[band][y][x]"}, {"last", "[y][x][band]"}});
+    add_references(table);
     add_playback(table);
     return table;
   }
@@ -35,14 +37,31 @@ class CubeSource : public With<Source, CubeSourceSettings> {
     if (settings.location.empty()) throw Error(Fault::settings, "cubesrc has no file to read. Set location=.");
     std::vector<Playlist::Entry> entries;
     for (const auto& file : list_files(settings.location, cube_extensions)) {
-      entries.push_back(
-          {file.number, [this, path = file.path] {
-             auto cube = open_cube(path, settings);
-             return PendingFrame{cube.format, [read = cube.read](Frame& frame) { read(frame.cube()); }, cube.stamp};
-           }});
+      entries.push_back({file.number, [this, path = file.path] { return open_frame(path); }});
     }
     return std::make_unique<Playlist>(std::move(entries), settings, settings.location);
   }
+
+ private:
+  PendingFrame open_frame(const Path& path) {
+    auto cube = open_cube(path, settings);
+    std::shared_ptr<const CubeLeveler> leveler;
+    if (settings.any()) {
+      leveler = leveler_.get({cube.format}, [&] {
+        const auto references = References::for_cubes(settings, cube.format, settings, context().job());
+        context().post({{"defects", references.defects.count()}});
+        return std::make_shared<const CubeLeveler>(references, cube.format);
+      });
+    }
+    return {leveler ? leveler->output() : cube.format,
+            [leveler, read = cube.read](Frame& frame) {
+              read(frame.cube());
+              if (leveler) leveler->level(frame.cube());
+            },
+            cube.stamp};
+  }
+
+  Remembered<std::shared_ptr<const CubeLeveler>, Format> leveler_;
 };
 
 const Registration<CubeSource> registration;

@@ -1,54 +1,48 @@
-// spisrc location=raw/%03d.png instrument=rig.toml ! remap ! cubesink location=bands-%03d.hdr
+// spisrc location=raw/%03d.png instrument=rig.toml ! remap dark=dark white=white ! cubesink location=bands-%03d.hdr
 #include "common/element.hpp"
 #include "common/shared_settings.hpp"
-#include "lenslet/remapper.hpp"
+#include "demod/white_polarization.hpp"
+#include "spectrometer/frame_remapper.hpp"
 
 namespace spi::gst {
 namespace {
 
-class Remap : public With<Filter, SensorSettings> {
+struct RemapSettings : SensorSettings, ReferenceFiles {};
+
+class Remap : public With<Filter, RemapSettings> {
  public:
   static About about() {
-    return {"remap", "Lenslet remapper",
-            "Gathers the lenslets' sub-images behind a variable filter into spectral bands", sensor_frames,
+    return {"remap", "Spectral remapper",
+            "Gathers lenslets' sub-images behind a variable filter, or a slit's spectra, into bands", sensor_frames,
             spectral_cubes};
   }
 
   static Properties<Settings> properties() {
     Properties<Settings> table;
     SensorSettings::add_to(table);
+    add_references(table);
     return table;
   }
 
   Format configure(const Format& input) override {
-    check_raw(input);
-    check_unscaled(input, "Give remap the sensor's whole frames.");
     const auto instrument = load_instrument(settings.instrument, input.instrument);
-    if (instrument.mosaic && !instrument.lenslets) {
-      throw Error(Fault::settings,
-                  "The instrument has a polarizer mosaic and no [lenslets]. Use polardemosaic instead of remap.");
-    }
-    const LensletCamera camera(instrument);
-    if (input.width != camera.width || input.height != camera.height) {
-      throw Error(Fault::stream, "The frames are ", input.width, "x", input.height,
-                  ", but the instrument's [sensor] is ", camera.width, "x", camera.height,
-                  ". Name the right instrument, or turn off the camera's cropping and binning.");
-    }
-    levels_ = settings.levels(input, instrument);
-    remapper_.emplace(camera);
-    auto output = camera.cube_format(input);
-    output.instrument = instrument.text;
-    return output;
+    const auto levels = settings.levels(input, instrument);
+    const auto& remapper = remapper_.get({input, instrument.text, levels, settings}, [&] {
+      FrameRemapper made(input, instrument, levels, settings, context().job());
+      if (settings.any()) context().post({{"defects", made.defects}});
+      return made;
+    });
+    if (remapper.doubtful_white) context().warn(doubtful_white_warning);
+    return remapper.output();
   }
 
   bool process(const Frame& input, Frame& output) override {
-    remapper_->remap(input, scale_of(input, levels_), output.cube());
+    remapper_->remap(input, output.cube());
     return true;
   }
 
  private:
-  Levels levels_;
-  std::optional<Remapper> remapper_;
+  Remembered<FrameRemapper, Format, std::string, Levels, ReferenceFiles> remapper_;
 };
 
 const Registration<Remap> registration;

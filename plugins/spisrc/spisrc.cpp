@@ -19,8 +19,8 @@ struct SpiSourceSettings : SensorSettings, Playback, SimulationOptions, CameraOp
 /// Adds what the user knows to frames that say little of themselves.
 class Described : public FrameSource {
  public:
-  Described(std::unique_ptr<FrameSource> frames, SensorSettings settings, Instrument instrument)
-      : frames_(std::move(frames)), settings_(std::move(settings)), instrument_(std::move(instrument)) {}
+  Described(std::unique_ptr<FrameSource> frames, SensorSettings settings)
+      : frames_(std::move(frames)), settings_(std::move(settings)) {}
 
   Timeline timeline() const override { return frames_->timeline(); }
   void seek(std::int64_t time) override { frames_->seek(time); }
@@ -29,16 +29,17 @@ class Described : public FrameSource {
     auto frame = frames_->next(job);
     if (!frame) return frame;
     auto& format = frame->format;
-    format.levels = settings_.levels(format, instrument_);
-    format.instrument = instrument_.text;
-    format.sensor_size = {format.width, format.height};
+    const auto& instrument = instrument_.get({format.instrument}, [&] { return load_instrument(settings_.instrument, format.instrument); });
+    format.levels = settings_.levels(format, instrument);
+    format.instrument = instrument.text;
+    if (!format.sensor_size) format.sensor_size = {format.width, format.height};
     return frame;
   }
 
  private:
   std::unique_ptr<FrameSource> frames_;
   SensorSettings settings_;
-  Instrument instrument_;
+  Remembered<Instrument, std::string> instrument_;
 };
 
 class SpiSource : public With<Source, SpiSourceSettings> {
@@ -79,7 +80,17 @@ class SpiSource : public With<Source, SpiSourceSettings> {
         .add("features", &Settings::features, "GenICam features to set last, as in \"ReverseX=true TriggerMode=On\"")
         .add("scene", &Settings::scene, "What to simulate",
              {{"chart", "A moving color chart behind polarizers"},
-              {"ground-glass", "A mosaic camera looking at targets through ground glass"}})
+              {"ground-glass", "A mosaic camera looking at targets through ground glass"},
+              {"dark", "Darkness"},
+              {"white", "A white board, in the state that polarization= gives"},
+              {"texture", "A gray, random pattern"},
+              {"lines", "A board lit by the spectral lines that lines= gives"}})
+        .add("polarization", &Settings::polarization,
+             "Of the simulated board: a polarizer's angle in degrees, right, left, unpolarized, or S0,S1,S2,S3")
+        .add("lines", &Settings::lines, "Simulated lines in nm, such as 450,532; 550/10 is a band-pass 10 nm wide, and hg a mercury lamp")
+        .add("flaws", &Settings::flaws,
+             "Which flawed copy of the instrument to simulate, with misplaced optics and an uneven sensor; 0 is a perfect one", 0, G_MAXINT)
+        .add("built-location", &Settings::built_location, "Where to write the instrument file of that copy, to check a calibration by")
         .add("distance", &Settings::distance, "From the simulated ground glass to the target, in mm", 0, 500)
         .add("target-material", &Settings::target_material, "Of the target behind the ground glass", surfaces)
         .add("ground-material", &Settings::ground_material, "Of what the target lies on", surfaces)
@@ -101,9 +112,10 @@ class SpiSource : public With<Source, SpiSourceSettings> {
   std::unique_ptr<FrameSource> open() override {
     const bool simulated = settings.location.empty() && settings.camera_name.empty();
     const auto instrument = load_instrument(
-        !simulated || !settings.instrument.empty() || settings.scene != SimulatedScene::chart ? settings.instrument
+        !simulated || !settings.instrument.empty() || settings.scene == SimulatedScene::ground_glass ? settings.instrument
                                                                                               : "mini-orrisp-dual");
     const auto clock = [this] { return context().running_time(); };
+    if (!settings.skip_done.empty() && settings.location.empty()) throw Error(Fault::settings, "skip-done= needs location=.");
     if (simulated)
       return std::make_unique<Simulation>(instrument, settings.levels({}, instrument), settings, settings, clock);
     if (!settings.truth_location.empty() || !settings.training_location.empty())
@@ -114,7 +126,7 @@ class SpiSource : public With<Source, SpiSourceSettings> {
     const CameraHooks hooks{clock, [this](const Losses& losses) { report(losses); },
                             [this](const std::string& text) { context().warn(text); }};
     auto frames = settings.location.empty() ? open_camera(settings, settings.rate, instrument, hooks) : open_files();
-    return std::make_unique<Described>(std::move(frames), settings, instrument);
+    return std::make_unique<Described>(std::move(frames), settings);
   }
 
  private:

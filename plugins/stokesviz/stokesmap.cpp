@@ -38,6 +38,7 @@ class StokesMap : public With<Filter, StokesMapSettings> {
     output.components = 1;
     output.quantity = info_of(settings.quantity).name;
     output.unseen.clear();
+    output.regions.clear();
     if (standing_ == Standing::assumed) output.set_note(assumed_values_note);
     if (standing_ == Standing::not_measured) {
       output.set_note(cat(output.quantity, " not measured"));

@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "common/element.hpp"
 #include "view/visualizer.hpp"
+#include "view/spectrum_view.hpp"
 
 namespace spi::gst {
 namespace {
@@ -22,6 +23,7 @@ class StokesViz : public With<Filter, ViewOptions> {
         {"color", "The color of S0"}};
     for (const auto& quantity : quantities().first(static_cast<int>(Quantity::dop) + 1))
       views.push_back({quantity.name, quantity.meaning});
+    views.push_back({"spectrum", "The regions of a stokesprobe before it, or the whole frame, beside their curves"});
     return Properties<Settings>()
         .add("view", &Settings::view, "What to draw", views)
         .add("wavelength", &Settings::wavelength, "Show the band nearest to this, in nm; 0 averages the bands", 0, 1e6)
@@ -37,7 +39,10 @@ class StokesViz : public With<Filter, ViewOptions> {
   }
 
   Format configure(const Format& input) override {
-    auto pictures = visualizer_.configure(input, settings, context().choose(about().output.pixels));
+    const auto pixels = context().choose(about().output.pixels);
+    if (settings.view == View::spectrum) return spectrum_.emplace(input, settings).picture_format(pixels);
+    spectrum_.reset();
+    auto pictures = visualizer_.configure(input, settings, pixels);
     for (const auto& panel : visualizer_.sheet().panels) {
       if (settings.legend || panel.standing == Standing::measured) continue;
       context().warn(
@@ -49,12 +54,13 @@ class StokesViz : public With<Filter, ViewOptions> {
   }
 
   bool process(const Frame& input, Frame& output) override {
-    visualizer_.draw(input, output);
+    spectrum_ ? spectrum_->draw(input, output) : visualizer_.draw(input, output);
     return true;
   }
 
  private:
   Visualizer visualizer_;
+  std::optional<SpectrumView> spectrum_;
 };
 
 const Registration<StokesViz> registration;

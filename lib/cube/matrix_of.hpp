@@ -1,0 +1,17 @@
+#pragma once
+
+#include <opencv2/core.hpp>
+
+#include "cube/planes.hpp"
+
+namespace spi {
+
+/// A plane as OpenCV's matrix, sharing its memory.
+inline cv::Mat1f matrix_of(CubeView cube, int plane = 0) {
+  return {cube.height, cube.width, const_cast<float*>(cube.plane(plane))};
+}
+
+/// 255 where a value is finite.
+inline cv::Mat1b finite_in(const cv::Mat1f& values) { return cv::abs(values) < 1e38; }
+
+}  // namespace spi

@@ -1,0 +1,35 @@
+#include "reference/defects.hpp"
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+
+namespace spi {
+
+std::int64_t Defects::count() const {
+  std::int64_t pixels = 0;
+  for (const auto& runs : rows_) {
+    for (const auto& [begin, end] : runs) pixels += end - begin;
+  }
+  return pixels;
+}
+
+void Defects::bridge(int row, int period, float* values, int length) const {
+  const auto runs = of(row);
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const auto [begin, end] = runs[index];
+    const int sound_until = index + 1 < runs.size() ? runs[index + 1].begin : length;
+    for (int x = begin; x < end; ++x) {
+      const int before = x - pieces(x - begin + 1, period) * period;
+      const int after = x + pieces(end - x, period) * period;
+      const float left = before >= 0 ? values[before] : after < length ? values[after] : 0;
+      values[x] = after < sound_until ? (left + values[after]) / 2 : left;
+    }
+  }
+}
+
+void Defects::mark(int row, float* values, float value) const {
+  for (const auto& [begin, end] : of(row)) std::fill(values + begin, values + end, value);
+}
+
+}  // namespace spi
