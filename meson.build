@@ -1,7 +1,7 @@
 project(
   'gst-spi',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'],
@@ -68,10 +68,20 @@ torch = declare_dependency(dependencies: torch_libraries, compile_args: torch_ar
 
 has_networks = not is_disabler(torch)
 
+# Installed files find the glue relative to themselves, so the prefix can move.
+own_folder = get_option('libdir') / 'gst-spi'
+dependency_folder = prefix == '/usr' ? '' : prefix / 'lib'
+installed = {'install': true, 'install_rpath': dependency_folder}
+
 subdir('data')
 subdir('lib')
 subdir('plugins')
 subdir('tools')
+foreach folder : ['launch', 'examples']
+  install_subdir(folder, install_dir: get_option('datadir') / 'gst-spi', exclude_files: 'meson.build')
+endforeach
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/gst-spi')
+install_data('README.md', 'CHANGELOG.md', install_dir: get_option('datadir') / 'doc/gst-spi')
 
 gstreamer_check = dependency('gstreamer-check-1.0', required: get_option('tests'), include_type: 'system')
 if gstreamer_check.found()

@@ -46,13 +46,26 @@ Run run(const std::string& command) {
   return result;
 }
 
-double seconds_per_frame(const std::string& source, const std::string& stages, int frames) {
-  const auto timed = [&](int count) {
-    return launch(cat(source, stages.empty() ? "" : " ! ", stages, " ! fakesink num-buffers=", count)).seconds;
+double seconds_per_frame(const std::string& pipeline, const std::string& prefix) {
+  // The sink's log tells when each frame came.
+  const auto arrivals = [&](int frames) {
+    run(cat("env GST_DEBUG=basesink:5 GST_DEBUG_NO_COLOR=1 GST_DEBUG_FILE=sink.log ", prefix, "gst-launch-1.0 -q ", pipeline, " ! fakesink num-buffers=", frames));
+    const auto log = read_text("sink.log");
+    std::vector<double> times;
+    for (const auto line : lines_of(log)) {
+      if (line.find("rendering object") == std::string_view::npos) continue;
+      const auto clock = split(line.substr(0, line.find(' ')), ":");
+      times.push_back(60 * parse_number(clock.at(1)).value() + parse_number(clock.at(2)).value());
+    }
+    if (std::ssize(times) < frames) throw Error(Fault::stream, "This gave too few frames: ", pipeline);
+    // The median of runs of frames, so that neither a pause of the machine nor a slow start counts.
+    const std::size_t stride = times.size() / 8;
+    std::vector<double> costs;
+    for (std::size_t at = 2 * stride; at + stride < times.size(); at += stride) costs.push_back((times[at + stride] - times[at]) / static_cast<double>(stride));
+    return quantile(costs, 0.5);
   };
-  std::vector<double> costs(3);
-  for (auto& cost : costs) cost = (timed(frames + 2) - timed(2)) / frames;
-  return quantile(costs, 0.5);
+  const double rough = arrivals(24);
+  return rough > 0.025 ? rough : arrivals(static_cast<int>(std::min(0.8 / rough, 2000.0)));
 }
 
 double median_seconds(const std::function<void()>& work) {
@@ -81,6 +94,23 @@ int guarded(const std::function<void()>& body) {
     std::cerr << error.what() << '\n';
     return 1;
   }
+}
+
+int run_parts(const std::vector<Part>& parts, int argc, char** argv) {
+  const std::vector<std::string> asked(argv + 1, argv + argc);
+  return guarded([&] {
+    std::vector<std::string> names;
+    std::ranges::transform(parts, std::back_inserter(names), &Part::first);
+    for (const auto& name : asked) {
+      if (std::ranges::count(names, name) == 0) throw Error(Fault::settings, "There is no part ", name, ". Choose from ", join(names, ", "), ".");
+    }
+    for (const auto& [name, measure] : parts) {
+      if (!asked.empty() && std::ranges::count(asked, name) == 0) continue;
+      std::cout << "\n## " << name << "\n\n";
+      measure();
+      std::cout.flush();
+    }
+  });
 }
 
 }  // namespace spi::bench

@@ -18,8 +18,9 @@ Run run(const std::string& command);
 
 inline Run launch(const std::string& pipeline) { return run("gst-launch-1.0 -q " + pipeline); }
 
-/// Of `source ! stages`, with start-up cancelled between a short and a long run. `source` must not end.
-double seconds_per_frame(const std::string& source, const std::string& stages, int frames);
+/// With start-up left out: between two frames' arrivals, once the pipeline has settled. It must not end by itself.
+/// `prefix` goes before gst-launch-1.0.
+double seconds_per_frame(const std::string& pipeline, const std::string& prefix = "");
 
 double median_seconds(const std::function<void()>& work);
 
@@ -35,6 +36,11 @@ class Scratch {
   Path before_;
   Path folder_;
 };
+
+using Part = std::pair<std::string, void (*)()>;
+
+/// Runs the parts that the arguments name, or else all.
+int run_parts(const std::vector<Part>& parts, int argc, char** argv);
 
 /// Runs a benchmark's body, and reports what it throws.
 int guarded(const std::function<void()>& body);

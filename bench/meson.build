@@ -3,6 +3,16 @@ bench_support = declare_dependency(
   include_directories: '.',
   dependencies: spi,
 )
-foreach name, needs : {'speed': [], 'paper': [], 'network': [dipsp], 'scattering': [training]}
+narrow = shared_module('narrow', 'narrow.cpp', dependencies: highway, build_by_default: false)
+executable(
+  'speed',
+  'speed.cpp',
+  'baselines.cpp',
+  cpp_args: ['-DSPI_NARROW="@0@"'.format(narrow.full_path()), '-DSPI_NETWORKS=@0@'.format(has_networks)],
+  dependencies: bench_support,
+  link_depends: narrow,
+  build_by_default: false,
+)
+foreach name, needs : {'paper': [], 'network': [dipsp], 'scattering': [training]}
   executable(name, name + '.cpp', dependencies: [bench_support, needs], build_by_default: false)
 endforeach

@@ -268,14 +268,5 @@ void spectral_resolution() {
 
 int main(int argc, char** argv) {
   using namespace spi::bench;  // NOLINT(google-build-using-namespace)
-  return guarded([&] {
-    const std::vector<std::string> asked(argv + 1, argv + argc);
-    const std::pair<const char*, void (*)()> parts[] = {{"table1", table_1},        {"fig10", figure_10},
-                                                        {"fig11", figure_11},       {"fig12", figure_12},
-                                                        {"variants", variants},     {"resolution", spectral_resolution},
-                                                        {"despeckle", despeckling}, {"video", video_and_memory}};
-    for (const auto& [name, part] : parts) {
-      if (asked.empty() || std::ranges::count(asked, name) > 0) part();
-    }
-  });
+  return run_parts({{"table1", table_1}, {"fig10", figure_10}, {"fig11", figure_11}, {"fig12", figure_12}, {"variants", variants}, {"resolution", spectral_resolution}, {"despeckle", despeckling}, {"video", video_and_memory}}, argc, argv);
 }

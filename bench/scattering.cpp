@@ -38,7 +38,7 @@ MpdmpShape single_pipe(bool aspp) {
   return shape;
 }
 
-at::Tensor centered_views(const at::Tensor& stokes) { return (views_of(stokes) - 0.4) * 4; }
+
 
 /// Dense blocks on I0, I45 and I90, without pooling.
 at::Tensor polarimetric_net(Layers& layers, const at::Tensor& stokes, at::Tensor& /*penalty*/) {

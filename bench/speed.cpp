@@ -1,173 +1,226 @@
-// Times the live elements through gst-launch-1.0, each beside OpenCV doing the same job and beside the cost of touching
-// its memory once. Run it on an idle machine.
-#include <cstring>
-#include <iostream>
-#include <opencv2/imgproc.hpp>
+// Times every element and command as users call them, beside OpenCV doing the same job or the cost of touching the memory
+// once. Run it on an idle machine.
+#include <glib.h>
 
-#include "base/memory.hpp"
-#include "base/parallel.hpp"
+#include <iostream>
+#include <map>
+
 #include "base/text_table.hpp"
+#include "baselines.hpp"
+#include "instrument/editing.hpp"
 #include "launch.hpp"
-#include "lenslet/camera.hpp"
 
 namespace spi::bench {
 namespace {
 
-/// Copying half the bytes reads and writes them all once.
-double touching_seconds(double megabytes) {
-  constexpr int chunk = 1 << 22;
-  constexpr int chunks = 64;
-  static const Floats from(std::ptrdiff_t{chunk} * chunks / 4);
-  static const Floats to(std::ptrdiff_t{chunk} * chunks / 4);
-  static const double per_megabyte = [] {
-    std::memset(from.data(), 1, std::size_t{chunk} * chunks);
-    return median_seconds([] {
-             parallel_each(chunks, [](std::ptrdiff_t piece) {
-               std::memcpy(to.data() + piece * chunk / 4, from.data() + piece * chunk / 4, chunk);
-             });
-           }) /
-           (2e-6 * chunk * chunks);
-  }();
-  return megabytes * per_megabyte;
+const auto fixed = TextTable::fixed;
+
+std::string mosaic(int width, int height, const char* color = "mono") {
+  const auto name = cat(color, width, ".toml");
+  write_file(name, cat("[sensor]\nwidth = ", width, "\nheight = ", height, "\nbit_depth = 8\n[mosaic]\ncolor = \"", color, "\"\n"), true);
+  return "instrument=" + name;
 }
 
-/// Bilinear in space and linear in wavelength, with its tables made beforehand.
-double opencv_remap_seconds() {
-  const LensletCamera camera(load_instrument("mini-orrisp-dual"));
-  const auto strips = plan_strips(camera);
-  cv::Mat raw(camera.height, camera.width, CV_16U);
-  cv::randu(raw, 0, 60000);
-  cv::Mat frame;
-  std::vector<cv::Mat> views(camera.corners.size());
-  cv::Mat cube(camera.side * static_cast<int>(camera.centers_nm.size()), camera.side, CV_32F);
-  return median_seconds([&] {
-    raw.convertTo(frame, CV_32F, 1.0 / 65535);
-    for (std::size_t lenslet = 0; lenslet < views.size(); ++lenslet) {
-      const cv::Matx23d shift(1, 0, camera.corners[lenslet][0], 0, 1, camera.corners[lenslet][1]);
-      cv::warpAffine(frame, views[lenslet], shift, {camera.side, camera.side},
-                     static_cast<int>(cv::INTER_LINEAR) | cv::WARP_INVERSE_MAP);
-    }
-    for (const auto& strip : strips) {
-      for (int band = 0; band < std::ssize(strip.taps); ++band) {
-        const auto* pair = &strip.taps[band][strip.taps[band].size() / 2 - 1];
-        cv::addWeighted(views[strip.lenslets[pair[0].node]].row(strip.y), pair[0].weight,
-                        views[strip.lenslets[pair[1].node]].row(strip.y), pair[1].weight, 0,
-                        cube.row(band * camera.side + strip.y));
-      }
-    }
-  });
+/// The paper's camera, with sub-images of another size.
+std::string lenslets(int side) {
+  const auto name = cat("lenslets", side, ".toml");
+  const double pitch = side + 5.405;
+  write_file(name, edited_text(load_instrument("mini-orrisp-dual"), cat("[sensor]\nwidth = ", std::lround(12 * pitch), "\nheight = ", std::lround(7.972 * pitch),
+                                                                        "\n[lenslets]\npitch_px = ", pitch, "\nsubimage_px = ", side)), true);
+  return "instrument=" + name;
 }
 
-/// Bilinear interpolation through two Bayer conversions, then hue for AoLP and value for DoLP.
-double opencv_aolp_seconds(int width, int height) {
-  cv::Mat raw(height, width, CV_8U);
-  cv::randu(raw, 1, 250);
-  return median_seconds([&] {
-    std::array<std::vector<cv::Mat>, 2> views;
-    for (int half = 0; half < 2; ++half) {
-      cv::Mat both;
-      cv::cvtColor(raw, both, half == 0 ? cv::COLOR_BayerBG2BGR : cv::COLOR_BayerGR2BGR);
-      both.convertTo(both, CV_32F);
-      cv::split(both, views[half]);
-    }
-    cv::Mat length;
-    cv::Mat angle;
-    cv::cartToPolar(views[0][0] - views[0][2], views[1][0] - views[1][2], length, angle, true);
-    std::vector<cv::Mat> hsv{{}, cv::Mat(raw.size(), CV_8U, 255), {}};
-    angle.convertTo(hsv[0], CV_8U, 0.5);
-    cv::Mat(length / (views[0][0] + views[0][2] + views[1][0] + views[1][2])).convertTo(hsv[2], CV_8U, 510);
-    cv::Mat picture;
-    cv::merge(hsv, picture);
-    cv::cvtColor(picture, picture, cv::COLOR_HSV2BGR);
-  });
+std::string slit() {
+  write_file("slit.toml", edited_text(load_instrument("mini-orrisp-dual"),
+                                      "[sensor]\nwidth = 1936\nheight = 1216\n[spectrograph]\nfirst_column_nm = 390\nlast_column_nm = 860\nfwhm_nm = 3\nsmile_px = 2\n"
+                                      "[bands]\ncount = 224", {"lenslets", "filter"}), true);
+  return "instrument=slit.toml";
+}
+
+/// One simulated frame, repeated at no cost.
+std::string frozen(const std::string& options) { return "spisrc num-buffers=1 " + options + " ! imagefreeze"; }
+
+void capture(const std::string& name, const std::string& options) {
+  launch(cat("spisrc num-buffers=1 overwrite=true ", options, " ! cubesink overwrite=true location=", name, ".tif"));
+}
+
+/// What keeps a child to AVX2: in our kernels, OpenCV and LibTorch.
+std::string narrowed() {
+  return cat("env LD_PRELOAD=", SPI_NARROW, " OPENCV_CPU_DISABLE=AVX512-SKX OPENCV_LOG_LEVEL=OFF ATEN_CPU_CAPABILITY=avx2 ONEDNN_MAX_CPU_ISA=AVX2 ");
 }
 
 struct Case {
   std::string name;
   std::string source;
   std::string stages;
-  int frames;
   double megabytes;  // that it must read and write
   double baseline = NAN;
 };
 
-/// One simulated frame, repeated at no cost.
-std::string frozen(const std::string& options) { return "spisrc num-buffers=1 " + options + " ! imagefreeze"; }
-
-std::vector<Case> cases() {
-  const auto mosaic = [](const char* name, const char* color, int width, int height) {
-    write_file(
-        name,
-        cat("[sensor]\nwidth = ", width, "\nheight = ", height, "\nbit_depth = 8\n[mosaic]\ncolor = \"", color, "\"\n"),
-        true);
-    return frozen(cat("instrument=", name));
-  };
-  const auto mono = mosaic("mono.toml", "mono", 2448, 2048);
-  const auto color = mosaic("color.toml", "rggb", 2448, 2048);
+std::vector<Case> live_cases() {
+  const auto mono = frozen(mosaic(2448, 2048));
+  const auto color = frozen(mosaic(2448, 2048, "rggb"));
+  const auto paper = frozen("");
   write_file("dump.raw", std::string(2448 * 2048 * 3 / 2 * 8, 'U'), true);
+  capture("frame", "");
+  launch("spisrc location=frame.tif ! remap ! cubesink overwrite=true location=bands.hdr");
   const double remap = opencv_remap_seconds();
-  const double aolp = opencv_aolp_seconds(2448, 2048);
-  const auto lenslets = frozen("");
+  const std::string chain = "remap ! stokesdemod ! stokesviz";
   const std::string to_aolp = "polardemosaic ! stokesviz view=aolp";
-  return {
-      {"spisrc, simulating 16 MP", "spisrc", "", 100, 31},
-      {"remap, 16 MP to 400x400x72", lenslets, "remap", 200, 69, remap},
-      {"remap ! stokesdemod", lenslets, "remap ! stokesdemod", 60, 300},
-      {"remap ! stokesdemod ! stokesviz", lenslets, "remap ! stokesdemod ! stokesviz", 60, 490, remap},
-      {"the same from the moving chart", "spisrc", "remap ! stokesdemod ! stokesviz", 60, 521},
-      {"the same with one retarder", "spisrc instrument=mini-orrisp", "remap ! stokesdemod ! stokesviz", 60, 521},
-      {"spisrc, unpacking 5 MP Mono12p",
-       "spisrc location=dump.raw pixel-format=Mono12p width=2448 height=2048 loop=true", "", 400, 17.5},
-      {"polardemosaic, 5 MP", mono, "polardemosaic", 300, 65},
-      {"5 MP to an AoLP picture", mono, to_aolp, 200, 145, aolp},
-      {"the same as I420", mono, to_aolp + " ! video/x-raw,format=I420", 200, 133},
-      {"the same, 0.3 MP", mosaic("small.toml", "mono", 642, 482), to_aolp, 2000, 9, opencv_aolp_seconds(642, 482)},
-      {"the same, 12 MP", mosaic("large.toml", "mono", 4112, 3008), to_aolp, 80, 358, opencv_aolp_seconds(4112, 3008)},
-      {"5 MP to the overview", mono, "polardemosaic ! stokesviz", 150, 132},
-      {"5 MP color to an AoLP picture", color, to_aolp, 80, 325},
-      {"polardemosaic ! stokesmap, 5 MP", mono, "polardemosaic ! stokesmap", 200, 145},
-      {"polardemosaic ! descatter, 5 MP", mono, "polardemosaic ! descatter", 80, 130},
-      {"the same in color", color, "polardemosaic ! descatter", 40, 380},
-      {"polardemosaic ! despeckle ! tsmpn, 256x256", frozen("scene=ground-glass"), "polardemosaic ! despeckle ! tsmpn",
-       200, NAN},
-      {"remap ! despeckle, 400x400x72", frozen("speckle=0.3"), "remap ! despeckle", 1, NAN},
-      {"stokesfit, four frames of 5 MP", mono, "stokesfit", 60, 80}};
+  std::vector<Case> cases{
+      {"spisrc, simulating 16 MP", "spisrc", "", 31},
+      {"spisrc, 16 MP from TIFF files", "spisrc location=frame.tif loop=true", "", 63},
+      {"spisrc, unpacking 5 MP Mono12p", "spisrc location=dump.raw pixel-format=Mono12p width=2448 height=2048 loop=true", "", 17.5},
+      {"cubesrc, 400x400x72 from ENVI", "cubesrc location=bands.hdr loop=true", "", 92},
+      {"remap, 16 MP to 400x400x72", paper, "remap", 69, remap},
+      {"remap, to 137x137x72", frozen(lenslets(137)), "remap", 8.1},
+      {"remap, a slit's 2.4 MP to 1216x224", frozen(slit()), "remap", 5.8},
+      {"remap ! stokesdemod", paper, "remap ! stokesdemod", 300},
+      {chain, paper, chain, 490, remap},
+      {"the same from the moving chart", "spisrc", chain, 521},
+      {"the same at 137x137x72", frozen(lenslets(137)), chain, 57},
+      {"remap ! stokesdemod for the slit", frozen(slit()), "remap ! stokesdemod", 11.3},
+      {"remap ! stokesdemod ! stokesprobe", paper, "remap ! stokesdemod ! stokesprobe", 484},
+      {"the same with three regions, to view=spectrum", paper, "remap ! stokesdemod ! stokesprobe regions=9,9,20,20;99,99,20,20;199,199,20,20 ! stokesviz view=spectrum", 351},
+      {"polardemosaic, 5 MP", mono, "polardemosaic", 65},
+      {"the same, method=bilinear", mono, "polardemosaic method=bilinear", 65},
+      {"the same, method=superpixel", mono, "polardemosaic method=superpixel", 20},
+      {"5 MP to an AoLP picture", mono, to_aolp, 145, opencv_aolp_seconds(2448, 2048)},
+      {"the same, 0.3 MP", frozen(mosaic(642, 482)), to_aolp, 9, opencv_aolp_seconds(642, 482)},
+      {"the same, 12 MP", frozen(mosaic(4112, 3008)), to_aolp, 358, opencv_aolp_seconds(4112, 3008)},
+      {"the same, 5 MP color", color, to_aolp, 385},
+      {"5 MP to the overview", mono, "polardemosaic ! stokesviz", 132},
+      {"polardemosaic ! stokesmap, 5 MP", mono, "polardemosaic ! stokesmap", 145},
+      {"polardemosaic ! stokesprobe, 5 MP", mono, "polardemosaic ! stokesprobe", 125},
+      {"polardemosaic ! descatter, 5 MP", mono, "polardemosaic ! descatter", 130},
+      {"the same, method=difference", mono, "polardemosaic ! descatter method=difference", 130},
+      {"the same, method=dark-channel", mono, "polardemosaic ! descatter method=dark-channel", 90},
+      {"the same in color", color, "polardemosaic ! descatter", 380},
+      {"stokesfit, four frames of 5 MP", mono, "stokesfit", 80}};
+  if (SPI_NETWORKS) cases.push_back({"polardemosaic ! despeckle ! tsmpn, 256x256", frozen("scene=ground-glass"), "polardemosaic ! despeckle ! tsmpn", NAN});
+  return cases;
 }
 
-void measure() {
-  TextTable speed{{{"Pipeline", "ms", "fps", "x OpenCV", "x memory"}}};
-  for (const auto& each : cases()) {
-    const double seconds = seconds_per_frame(each.source, each.stages, each.frames);
-    speed.rows.push_back({each.name, TextTable::fixed(1e3 * seconds, 1), TextTable::fixed(1 / seconds, 0),
-                          TextTable::fixed(each.baseline / seconds, 1),
-                          TextTable::fixed(seconds / touching_seconds(each.megabytes), 1)});
-    std::cerr << '.';
+void measure_live() {
+  TextTable table{{{"Pipeline", "ms", "fps", "x OpenCV", "x memory", "AVX2, ms"}}};
+  for (const auto& each : live_cases()) {
+    const auto pipeline = each.stages.empty() ? each.source : each.source + " ! " + each.stages;
+    const double seconds = seconds_per_frame(pipeline);
+    table.rows.push_back({each.name, fixed(1e3 * seconds, 1), fixed(1 / seconds, 0), fixed(each.baseline / seconds, 1),
+                          fixed(seconds / touching_seconds(each.megabytes), 1), fixed(1e3 * seconds_per_frame(pipeline, narrowed()), 1)});
   }
-  std::cout << '\n' << speed.aligned() << '\n';
+  std::cout << table.aligned();
+}
+
+/// The captures that a flawed camera's calibration takes.
+void capture_for_calibration(const std::string& camera, bool is_mosaic) {
+  const auto flawed = camera + " flaws=1 built-location=built.toml scene=";
+  for (const std::string scene : {"dark", "white", "chart"}) capture(scene, flawed + scene);
+  for (const int angle : {0, 45, 90, 135}) capture(cat(angle), cat(flawed, "white polarization=", angle));
+  if (is_mosaic) return;
+  capture("texture", flawed + "texture");
+  for (const std::string line : {"hg", "488", "633", "808"}) capture(line, cat(flawed, "lines lines=", line));
+}
+
+constexpr const char* calibrate_mosaic = "gst-spi calibrate mosaic --overwrite --dark dark.tif 0.tif 45.tif 90.tif 135.tif -o camera.toml";
+
+void measure_references() {
+  TextTable table{{{"Pipeline", "Plain, ms", "Calibrated, ms", "Share of the speed"}}};
+  const auto compare = [&](const std::string& name, const std::string& first, const std::string& calibration, const std::string& rest = "") {
+    std::array<double, 2> least{INFINITY, INFINITY};
+    for (int round = 0; round < 4; ++round)
+      least[round % 2] = std::min(least[round % 2], seconds_per_frame(cat(first, " ", round % 2 == 0 ? "" : calibration, " ", rest)));
+    table.rows.push_back({name, fixed(1e3 * least[0], 1), fixed(1e3 * least[1], 1), fixed(least[0] / least[1], 2)});
+  };
+  const std::string source = "spisrc location=chart.tif ! imagefreeze ! ";
+  const std::string references = "dark=dark.tif white=white.tif";
+  capture_for_calibration(slit(), false);
+  compare("remap, slit", source + "remap", "instrument=built.toml " + references);
+  capture_for_calibration("", false);
+  compare("remap, lenslets", source + "remap", "instrument=built.toml " + references);
+  compare("remap ! stokesdemod ! stokesviz", source + "remap instrument=built.toml", references, "! stokesdemod ! stokesviz");
+  for (const char* name : {"dark", "white", "chart"}) launch(cat("spisrc location=", name, ".tif ! remap ! cubesink overwrite=true location=", name, ".hdr"));
+  compare("cubesrc", "cubesrc location=chart.hdr loop=true", "dark=dark.hdr white=white.hdr");
+  capture_for_calibration(mosaic(2448, 2048), true);
+  run(calibrate_mosaic);
+  compare("polardemosaic, references", source + "polardemosaic", references);
+  compare("polardemosaic, pixels too", source + "polardemosaic", "instrument=camera.toml " + references);
+  compare("the same to an AoLP picture", source + "polardemosaic", "instrument=camera.toml " + references, "! stokesviz view=aolp");
+  std::cout << table.aligned();
+}
+
+using Jobs = std::vector<std::pair<std::string, std::string>>;
+
+/// Whole commands on a camera with sub-images of this side, and on a mosaic of as many pixels as its cube has values.
+std::vector<std::pair<std::string, Run>> run_commands(int side) {
+  std::vector<std::pair<std::string, Run>> runs;
+  const auto add = [&](const Jobs& jobs) {
+    for (const auto& [name, command] : jobs) runs.emplace_back(name, command.starts_with("gst-") ? run(command) : launch(command));
+  };
+  const auto camera = lenslets(side);
+  capture_for_calibration(camera, false);
+  launch(cat("spisrc num-buffers=1 speckle=0.3 overwrite=true truth-location=truth.hdr ", camera, " ! remap ! cubesink overwrite=true location=speckled.hdr"));
+  const std::string calibrate = "gst-spi calibrate ";
+  const std::string options = " --overwrite --dark dark.tif -i built.toml -o found.toml ";
+  const std::string cubes = "cubesrc location=bands.hdr ! ";
+  const std::string to_file = " ! cubesink overwrite=true location=";
+  add({{"gst-spi design --optimize", "gst-spi design built.toml --optimize --plot design.png --overwrite"},
+       {"gst-spi calibrate lenslets", calibrate + "lenslets" + options + "--flat white.tif --texture texture.tif"},
+       {"gst-spi calibrate filter", calibrate + "filter" + options + "hg.tif 488.tif 633.tif 808.tif"},
+       {"gst-spi calibrate modulator", calibrate + "modulator" + options + "0.tif 45.tif 90.tif 135.tif"},
+       {"a frame through remap with references, to ENVI", "spisrc location=chart.tif ! remap instrument=built.toml dark=dark.tif white=white.tif" + to_file + "bands.hdr"},
+       {"stokesdemod, from ENVI to ENVI", cubes + "stokesdemod" + to_file + "stokes.hdr"},
+       {"stokesdemod method=fourier", cubes + "stokesdemod method=fourier ! fakesink"},
+       {"stokesdemod method=twist-sp", cubes + "stokesdemod method=twist-sp ! fakesink"},
+       {"stokesdemod method=twist-tv", cubes + "stokesdemod method=twist-tv ! fakesink"},
+       {"gst-spi score", "gst-spi score stokes.hdr truth.hdr"},
+       {"20 frames recorded as TIFF", cat("spisrc num-buffers=20 ", camera, " ! queue", to_file, "raw%d.tif")}});
+  if (SPI_NETWORKS) add({{"dipsp", cubes + "dipsp ! fakesink"}, {"despeckle", "cubesrc location=speckled.hdr ! despeckle ! fakesink"}});
+  const auto sensor = mosaic(side * 6, side * 5);
+  capture_for_calibration(sensor, true);
+  launch(cat("spisrc num-buffers=1 ", sensor, to_file, "mosaic.png"));
+  add({{"gst-spi calibrate mosaic", calibrate_mosaic},
+       {"a mosaic PNG to a PNG picture", "spisrc location=mosaic.png ! polardemosaic ! stokesviz" + to_file + "picture.png"}});
+  if (!SPI_NETWORKS) return runs;
+  launch(cat("spisrc scene=ground-glass overwrite=true num-buffers=", side * side / 800, " training-location=shots", side, " ! fakesink"));
+  add({{"gst-spi train, 20 steps", cat("gst-spi train shots", side, " --steps 20 --overwrite -o rig.safetensors")}});
+  return runs;
+}
+
+void measure_commands() {
+  TextTable table{{{"Command", "Small, s", "Large, s", "Time, large / small", "Large, MB", "Memory, large / small", "Small / empty"}}};
+  const double empty = median_seconds([] { launch("fakesrc num-buffers=1 ! fakesink"); });
+  const auto small = run_commands(131);
+  const auto large = run_commands(414);
+  for (std::size_t index = 0; index < small.size(); ++index) {
+    const auto& [few, many] = std::pair(small[index].second, large[index].second);
+    table.rows.push_back({small[index].first, fixed(few.seconds, 2), fixed(many.seconds, 2), fixed(many.seconds / few.seconds, 1), fixed(many.peak_megabytes, 0),
+                          fixed(many.peak_megabytes / few.peak_megabytes, 1), fixed(few.seconds / empty, 0)});
+  }
+  std::cout << table.aligned();
 }
 
 void measure_memory() {
-  TextTable memory{{{"Pipeline", "MB, 20 frames", "MB, 1000 frames", "Ratio"}}};
-  for (const std::string stages :
-       {"! remap ! stokesdemod ! stokesviz", "instrument=imx250mzr ! polardemosaic ! stokesviz view=aolp"}) {
+  TextTable table{{{"Pipeline", "MB, 100 frames", "MB, 10,000 frames", "Ratio"}}};
+  Jobs jobs{{lenslets(48), "remap ! stokesdemod ! stokesprobe ! stokesviz"}, {mosaic(642, 482), "polardemosaic ! stokesmap ! stokesviz"},
+            {mosaic(322, 242), "stokesfit ! descatter ! cubesink location=last.tif overwrite=true"}};
+  if (SPI_NETWORKS) jobs.emplace_back(mosaic(64, 64), "polardemosaic ! despeckle model=builtin ! tsmpn");
+  for (const auto& job : jobs) {
     const auto peak = [&](int frames) {
-      return launch(cat("spisrc num-buffers=", frames, " ", stages, " ! fakesink")).peak_megabytes;
+      return launch(cat("spisrc num-buffers=", frames, " ", job.first, " ! ", job.second, job.second.ends_with("true") ? "" : " ! fakesink")).peak_megabytes;
     };
-    const double few = peak(20);
-    const double many = peak(1000);
-    memory.rows.push_back(
-        {"spisrc " + stages, TextTable::fixed(few, 0), TextTable::fixed(many, 0), TextTable::fixed(many / few, 2)});
+    const double few = peak(100);
+    const double many = peak(10000);
+    table.rows.push_back({job.second.substr(0, job.second.find(" location")), fixed(few, 0), fixed(many, 0), fixed(many / few, 2)});
   }
-  std::cout << memory.aligned();
+  std::cout << table.aligned();
 }
 
 }  // namespace
 }  // namespace spi::bench
 
-int main() {
-  return spi::bench::guarded([] {
-    // First, since a child's peak memory counts from that of this process when it was started.
-    spi::bench::measure_memory();
-    spi::bench::measure();
-  });
+int main(int argc, char** argv) {
+  using namespace spi::bench;  // NOLINT(google-build-using-namespace)
+  // Those that weigh memory come first, since a child's peak counts from this process's when it was started.
+  return run_parts({{"memory", measure_memory}, {"commands", measure_commands}, {"references", measure_references}, {"live", measure_live}}, argc, argv);
 }

@@ -13,7 +13,8 @@ glue_library = shared_library(
   'common/source_adapter.cpp',
   dependencies: [spi, gstreamer],
   link_args: '-Wl,--exclude-libs,ALL',
-  install: true,
+  install_dir: own_folder,
+  kwargs: installed,
 )
 glue = declare_dependency(link_with: glue_library, include_directories: '.', dependencies: [spi, gstreamer])
 
@@ -45,6 +46,6 @@ foreach name, entry : plugin_table
     link_args: ['-Wl,--exclude-libs,ALL', '-Wl,--no-undefined'],
     install: true,
     install_dir: get_option('libdir') / 'gstreamer-1.0',
-    install_rpath: '$ORIGIN/..',
+    install_rpath: '$ORIGIN/../gst-spi' + (dependency_folder == '' ? '' : ':' + dependency_folder),
   )
 endforeach

@@ -12,14 +12,6 @@ namespace {
 
 using gst::Ref;
 
-void copy_frame(const Frame& from, Frame& to) {
-  const auto& format = from.format;
-  const auto& layout = layout_of(format.pixels);
-  if (format.media != Media::video) std::copy_n(from.cube().data, from.cube().size(), to.cube().data);
-  for (int y = 0; format.media == Media::video && y < format.height; ++y)
-    std::copy_n(from.row(y), format.width * layout.samples * layout.sample_bytes, to.row(y));
-}
-
 StoredFrame frame_in(GstBuffer* buffer, GstPad* pad) {
   const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
   const gst::Mapping mapping(buffer, {gst::format_of(caps.get()), caps.get()}, GST_MAP_READ);
@@ -130,12 +122,18 @@ Harness::~Harness() {
   gst_object_unref(bus_);
 }
 
-GstFlowReturn Harness::push(const Frame& frame) {
+GstFlowReturn Harness::push(const Frame& frame, int padding) {
   const auto caps = gst::caps_of(frame.format);
   if (format_ != frame.format) gst_harness_set_src_caps(harness, gst_caps_ref(caps.get()));
   format_ = frame.format;
   const gst::Layout layout(frame.format, caps.get());
-  GstBuffer* buffer = gst_buffer_new_allocate(nullptr, layout.bytes, nullptr);
+  GstBuffer* buffer = gst_buffer_new_allocate(nullptr, layout.bytes + (frame.format.height + 1UL) * padding, nullptr);
+  if (padding > 0) {
+    gst_buffer_memset(buffer, 0, 0xFF, gst_buffer_get_size(buffer));
+    gsize offsets[GST_VIDEO_MAX_PLANES] = {static_cast<gsize>(padding)};
+    gint strides[GST_VIDEO_MAX_PLANES] = {layout.video.stride[0] + padding};
+    gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, layout.video.finfo->format, frame.format.width, frame.format.height, 1, offsets, strides);
+  }
   {
     gst::Mapping mapping(buffer, layout, GST_MAP_WRITE);
     copy_frame(frame, mapping.frame);
@@ -167,6 +165,28 @@ std::string Harness::said() const {
   Outcome outcome;
   while (GstMessage* message = gst_bus_pop(bus_)) take(message, outcome);
   return outcome.error + outcome.warnings + join(outcome.messages, "\n");
+}
+
+std::vector<std::string> element_names() {
+  std::vector<std::string> names;
+  GList* features = gst_registry_get_feature_list(gst_registry_get(), GST_TYPE_ELEMENT_FACTORY);
+  for (const GList* each = features; each; each = each->next) {
+    const Ref<GstPlugin> plugin(gst_plugin_feature_get_plugin(GST_PLUGIN_FEATURE(each->data)));
+    if (plugin && g_strcmp0(gst_plugin_get_source(plugin.get()), "gst-spi") == 0) names.emplace_back(GST_OBJECT_NAME(each->data));
+  }
+  gst_plugin_feature_list_free(features);
+  std::ranges::sort(names);
+  expect(names.size() > 10, "Our plugins were not found");
+  return names;
+}
+
+std::vector<GParamSpec*> own_properties(GstElement* element) {
+  guint count = 0;
+  const std::unique_ptr<GParamSpec*, void (*)(gpointer)> all(g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count), g_free);
+  std::vector own(all.get(), all.get() + count);
+  std::erase_if(own, [&](GParamSpec* property) { return property->owner_type != G_OBJECT_TYPE(element); });
+  std::ranges::sort(own, {}, [](GParamSpec* property) { return std::string_view(property->name); });
+  return own;
 }
 
 StoredFrame gray_frame(int width, int height, const std::function<double(int, int)>& count_at) {

@@ -69,7 +69,8 @@ class Harness {
   Harness& operator=(const Harness&) = delete;
   ~Harness();
 
-  GstFlowReturn push(const Frame& frame);
+  /// `padding` bytes follow each row of a picture.
+  GstFlowReturn push(const Frame& frame, int padding = 0);
   StoredFrame pull();
   StoredFrame process(const Frame& frame);
   unsigned waiting() const { return gst_harness_buffers_in_queue(harness); }
@@ -86,6 +87,11 @@ class Harness {
   GstBus* bus_;
   std::optional<Format> format_;
 };
+
+/// Of all our plugins, in alphabetical order.
+std::vector<std::string> element_names();
+/// Without those of its base class.
+std::vector<GParamSpec*> own_properties(GstElement* element);
 
 /// A GRAY16_LE frame with `count_at(x, y)`.
 StoredFrame gray_frame(int width, int height, const std::function<double(int x, int y)>& count_at);

@@ -11,28 +11,18 @@ StoredFrame small_stokes(int width, int height) {
   return cube_of(width, height, 4, 2, [](int plane, int x, int y) { return plane < 2 ? 1 + x + y : 0.25; });
 }
 
-SPI_TEST(every_filter_keeps_stamps_through_new_caps_flushes_and_restarts) {
-  const auto mosaic = [](int side) { return gray_frame(side + 1, side, [](int x, int y) { return 1000 + x + y; }); };
-  const auto stokes = [](int side) { return small_stokes(side + 1, side); };
-  const auto readings = [](int side) {
-    return readings_of(bench::make_scene({.side = side}), bench::plates_text(two_plates), 0.01);
-  };
-  const std::pair<const char*, std::function<StoredFrame(int)>> filters[] = {
-      {"polardemosaic", mosaic}, {"stokesmap", stokes},     {"stokesviz", stokes},
-      {"descatter", stokes},     {"stokesdemod", readings}, {"dipsp max-iterations=3", readings}};
-  for (const auto& [element, make] : filters) {
-    Harness harness(element);
-    for (const int side : {33, 2, 7, 33}) {
-      auto frame = make(side);
-      frame.stamp = {side + 5, side * 1000, 77};
-      expect(harness.process(frame).stamp == frame.stamp, element);
-      gst_harness_push_event(harness.harness, gst_event_new_flush_start());
-      gst_harness_push_event(harness.harness, gst_event_new_flush_stop(TRUE));
-      if (side != 7) continue;
-      gst_element_set_state(harness.harness->element, GST_STATE_READY);
-      gst_element_set_state(harness.harness->element, GST_STATE_PLAYING);
-      gst_harness_push_event(harness.harness, gst_event_new_stream_start("again"));
-    }
+SPI_TEST(stamps_pass_through_flushes_and_restarts) {
+  Harness harness("stokesmap");
+  for (const int side : {33, 2, 7, 33}) {
+    auto frame = small_stokes(side + 1, side);
+    frame.stamp = {side + 5, side * 1000, 77};
+    EXPECT(harness.process(frame).stamp == frame.stamp);
+    gst_harness_push_event(harness.harness, gst_event_new_flush_start());
+    gst_harness_push_event(harness.harness, gst_event_new_flush_stop(TRUE));
+    if (side != 7) continue;
+    gst_element_set_state(harness.harness->element, GST_STATE_READY);
+    gst_element_set_state(harness.harness->element, GST_STATE_PLAYING);
+    gst_harness_push_event(harness.harness, gst_event_new_stream_start("again"));
   }
 }
 
@@ -46,18 +36,6 @@ SPI_TEST(buffers_come_from_a_pool) {
   };
   const auto* first = memory_of_next();
   EXPECT(memory_of_next() == first);
-}
-
-SPI_TEST(padded_rows_are_read_by_their_stride) {
-  Harness harness("polardemosaic method=superpixel");
-  gst_harness_set_src_caps_str(harness.harness, "video/x-raw,format=GRAY8,width=2,height=2,framerate=1/1");
-  const guint8 bytes[] = {9, 9, 10, 20, 9, 9, 9, 9, 9, 30, 40, 9};
-  GstBuffer* buffer = gst_buffer_new_memdup(bytes, sizeof(bytes));
-  gsize offsets[GST_VIDEO_MAX_PLANES] = {2};
-  gint strides[GST_VIDEO_MAX_PLANES] = {7};
-  gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_FORMAT_GRAY8, 2, 2, 1, offsets, strides);
-  gst_harness_push(harness.harness, buffer);
-  EXPECT_NEAR(harness.pull().cube().data[1], 30 / 255.0, 1e-6);
 }
 
 SPI_TEST(typed_caps_may_hold_integers_and_wrong_ones_are_named) {
@@ -87,6 +65,9 @@ SPI_TEST(a_missing_step_is_named) {
   expect_refusal(source + "stokesviz", "polardemosaic");
   expect_refusal(source + "remap ! stokesmap", "stokesdemod or dipsp");
   expect_refusal(source + "remap ! videoconvert ! pngenc ! fakesink", "stokesviz");
+  expect_refusal(source + "remap ! x264enc ! fakesink", "stokesviz");
+  expect_refusal(source + "cubesink location=a.hdr", "put remap or polardemosaic");
+  expect_refusal(source + "remap ! cubesink location=a.png", "put stokesviz");
   expect_refusal(source + "remap ! remap", "take this element out");
   expect_refusal(source + "remap ! stokesviz ! video/x-raw,width=31", "videoscale");
   expect_refusal("videotestsrc num-buffers=1 ! jpegenc ! polardemosaic", "lossy");

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "io/files.hpp"
 #include "rigs.hpp"
 
@@ -46,7 +48,7 @@ SPI_TEST(regions_are_averaged_as_vectors_over_their_valid_pixels) {
 SPI_TEST(the_probe_reports_nothing_that_was_not_measured) {
   Harness("stokesprobe location=linear.csv").process(cube_of(3, 3, 3, 1, [](int plane, int, int) { return plane == 0 ? 1 : 0.5; }));
   const auto linear = read_rows("linear.csv").at(0);
-  EXPECT(linear.at("S3") == "NaN" && linear.at("DoP") == "NaN" && linear.at("AoLP") == "22.5" && linear.at("valid") == "9");
+  EXPECT(linear.at("S3") == "NaN" && linear.at("DoP") == "NaN" && std::abs(number(linear.at("AoLP")) - 22.5) < 1e-3 && linear.at("valid") == "9");
   auto assumed = cube_of(3, 3, 4, 1, [](int plane, int, int) { return std::array{1.0, 0.2, -0.2, 0.1}[plane]; });
   assumed.format.unseen = {{1 / std::sqrt(3), -1 / std::sqrt(3), -1 / std::sqrt(3), 0}};
   Harness("stokesprobe location=assumed.csv").process(assumed);

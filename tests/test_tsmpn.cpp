@@ -136,6 +136,12 @@ SPI_TEST(training_learns_stops_resumes_and_fine_tunes) {
              .frames.size() == 1);
   expect_in(error_from([&] { trained(options); }), "exists already");
 
+  // A run that is stopped has not touched the model that it was to replace.
+  const auto earlier = checksum_of("rig.safetensors");
+  options.overwrite = true;
+  stop = {};
+  EXPECT(trained(options, {stop.get_token(), watch}) == "stopped" && checksum_of("rig.safetensors") == earlier);
+
   bench::run("gst-spi train shots --from rig.safetensors --steps 2 --output tuned.safetensors");
   EXPECT(Model::load("tuned.safetensors").card.scores["PSNR"].get<double>() >
          Model::load("rig.safetensors").card.scores["PSNR"].get<double>() - 0.2);

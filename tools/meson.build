@@ -1,7 +1,4 @@
-tool_sources = ['main.cpp', 'calibrate.cpp', 'design.cpp', 'score.cpp']
-tool_needs = [spi]
+executable('gst-spi', 'main.cpp', 'calibrate.cpp', 'design.cpp', 'score.cpp', dependencies: spi, kwargs: installed)
 if has_networks
-  tool_sources += 'train.cpp'
-  tool_needs += [training, declare_dependency(compile_args: '-DSPI_TRAINS')]
+  executable('gst-spi-train', 'train.cpp', dependencies: training, kwargs: installed)
 endif
-executable('gst-spi', tool_sources, dependencies: tool_needs, install: true)

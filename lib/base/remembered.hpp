@@ -17,8 +17,8 @@ class Remembered {
     return value_.emplace(make());
   }
 
+  Value& operator*() { return *value_; }
   Value* operator->() { return &*value_; }
-  void forget() { value_.reset(); }
 
  private:
   std::optional<Value> value_;

@@ -4,6 +4,7 @@
 
 #include "base/parallel.hpp"
 #include "base/statistics.hpp"
+#include "cube/matrix_of.hpp"
 
 namespace spi {
 namespace {
@@ -18,7 +19,7 @@ cv::Mat1f autocorrelation(const cv::Mat1f& picture) {
     cv::idft(padded, padded, cv::DFT_SCALE | cv::DFT_REAL_OUTPUT);
     return padded;
   };
-  const cv::Mat1f means = correlate(picture) / cv::max(correlate(cv::Mat1f(picture.size(), 1)), 0.1 * static_cast<double>(picture.total()));
+  const cv::Mat1f means = correlate(picture) / no_less_than(correlate(cv::Mat1f(picture.size(), 1)), 0.1 * static_cast<double>(picture.total()));
   return means / means(0, 0);
 }
 

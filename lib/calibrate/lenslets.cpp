@@ -40,7 +40,7 @@ cv::Rect lit_sites(const cv::Mat1f& even, const Lattice& lattice) {
 /// The scene without the flat field's shading, and without lone wrong pixels.
 cv::Mat1f flattened(const cv::Mat1f& texture, const cv::Mat1f& flat) {
   const float dimmest = 0.02F * sampled_quantile(flat[0], static_cast<std::ptrdiff_t>(flat.total()), 0.9);
-  cv::Mat1f ratio = texture / cv::max(flat, dimmest);
+  cv::Mat1f ratio = texture / no_less_than(flat, dimmest);
   cv::patchNaNs(ratio, 0);
   cv::Mat1f usual;
   cv::medianBlur(ratio, usual, 3);
@@ -106,7 +106,21 @@ Lenslets fit_grid(const std::vector<Registered>& squares, Place to_center, cv::S
   return lenslets;
 }
 
-/// Where the sub-images have no margin, a shift of a hundredth of a pixel can put a dark line into one. So the grid takes
+/// A lenslet that lies partly off the sensor may show too little to be matched rightly. If its halves disagree, or it lies
+/// far further off the grid than the others, the grid is the better guess.
+void drop_strays(std::vector<Registered>& squares, cv::Size grid, const cv::Rect2d& whole_corners) {
+  if (std::ranges::count(squares, true, &Registered::found) < 4) return;
+  std::vector<double> distances;
+  for (const auto& [x, y] : fit_grid(squares, 0, grid, 1).offsets_px) distances.push_back(std::hypot(x, y));
+  const double usual = quantile(distances, 0.8);
+  for (std::size_t index = 0; index < squares.size(); ++index) {
+    auto& [corner, found, disagreement] = squares[index];
+    const bool doubtful = distances[index] > 2.5 * usual + 0.3 || disagreement > 2 * wanted_px;
+    found = found && (!doubtful || whole_corners.contains(cv::Point2d(corner.real(), corner.imag())));
+  }
+}
+
+/// Where the edges are sharp, a shift of a hundredth of a pixel can put a dark line into a sub-image. So the grid takes
 /// the middle of the small shifts that keep them lit best.
 void keep_lit(Lenslets& lenslets, const cv::Mat1f& even) {
   const auto corners = corners_of(lenslets, {even.cols, even.rows});
@@ -174,7 +188,10 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
     for (int column = grid.x; column < grid.br().x; ++column) corners.push_back(lattice->center + lattice->step * Place(column, row) - middle_of(compared));
   }
   const auto scene = flattened(matrix_of(texture.mean), flat);
-  const auto squares = register_squares(scene, corners, compared, reach);
+  auto squares = register_squares(scene, corners, compared, reach);
+  align_finely(scene, squares, compared);
+
+  drop_strays(squares, grid.size(), cv::Rect2d(0, 0, flat.cols - compared, flat.rows - compared));
 
   std::vector<Place> centers;
   std::vector<double> disagreements;
@@ -194,9 +211,9 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
   const auto stated = bench.instrument.lenslets.value_or(Lenslets()).subimage_px;
   const auto lit = static_cast<int>(std::min((last - first).real(), (last - first).imag()) + 0.5);
   // A sub-image starts at the first whole pixel past its corner, which is half a pixel on, on average.
-  auto lenslets = fit_grid(squares, middle_of(compared) + (first + last) / 2.0 - Place(0.5, 0.5), grid.size(),
-                                 stated > 0 && stated <= lit ? stated : lit - 2);
+  auto lenslets = fit_grid(squares, middle_of(compared) + (first + last) / 2.0 - Place(0.5, 0.5), grid.size(), lit);
   keep_lit(lenslets, even);
+  lenslets.subimage_px = stated > 0 && stated <= lenslets.subimage_px ? stated : lenslets.subimage_px - 2;
   const double residual = Vector::Map(disagreements.data(), std::ssize(disagreements)).norm() / std::sqrt(disagreements.size());
   double largest = 0;
   for (const auto& [x, y] : lenslets.offsets_px) largest = std::max(largest, std::hypot(x, y));
@@ -207,7 +224,7 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
                          " show too little, and are taken to lie on it.\nResidual: ", TextTable::fixed(residual, 3),
                          " px RMS, from the disagreement of each sub-image's two halves.\n"),
                      figure_of(lenslets, flat, scene, squares)};
-  if (residual > 2 * wanted_px) {
+  if (residual > wanted_px) {
     result.objection = cat("The halves of the sub-images disagree by ", TextTable::fixed(residual, 2), " px: ", texture_location,
                            " is too noisy or not flat, or the sub-images differ in scale.", advice);
   }

@@ -124,7 +124,7 @@ std::vector<Registered> register_squares(const cv::Mat1f& picture, const std::ve
   });
   std::vector<double> moves(count);
   for (int round = 0, rounds = 8; round < rounds; ++round) {
- if (round > 1 && std::ranges::max(moves) < 0.05) rounds = round + 1;
+ if (round > 1 && std::ranges::max(moves) < 0.15) rounds = round + 1;
     if (std::ranges::none_of(edges, [](const auto& each) { return each.has_value(); })) break;
     const Template mean(edges);
     parallel_each(count, [&](int index) {

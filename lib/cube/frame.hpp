@@ -32,6 +32,9 @@ struct Frame {
   CubeSpan cube() { return {reinterpret_cast<float*>(planes[0]), format.planes(), format.height, format.width}; }
 };
 
+/// Between frames of one size and layout.
+void copy_frame(const Frame& from, Frame& to);
+
 inline Frame frame_of(const Format& format, CubeSpan cube, const Stamp& stamp = {}) {
   return {format, stamp, {reinterpret_cast<std::uint8_t*>(cube.data)}};
 }

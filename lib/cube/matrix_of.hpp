@@ -14,4 +14,12 @@ inline cv::Mat1f matrix_of(CubeView cube, int plane = 0) {
 /// 255 where a value is finite.
 inline cv::Mat1b finite_in(const cv::Mat1f& values) { return cv::abs(values) < 1e38; }
 
+/// cv::max with a number is a hundred times slower in a virtual machine, where it asks for the processor's make at every
+/// block.
+inline cv::Mat1f no_less_than(const cv::Mat1f& values, double least) {
+  cv::Mat1f result = values.clone();
+  for (float* at = result[0]; at < result[0] + result.total(); ++at) *at = *at < least ? static_cast<float>(least) : *at;
+  return result;
+}
+
 }  // namespace spi

@@ -168,7 +168,8 @@ WhitePolarization::WhitePolarization(const Modulator& modulator, const Bands& ba
     found = fit.refine(found.values, lamp);
   }
   doubtful = fit.doubt(found) > 0.025;
-  constexpr double convincing = 12;
+  // Lines are not the Gaussian roughness that they are weighed as, and can pass for weak fringes.
+  const double convincing = doubtful ? 40 : 16;
   if (fit.lamp_at(found.values).cost + fit.price_of(found) + convincing > plain.cost) return;
   readings = fit.readings(found.values, bands);
   degree = found.values.head(3).norm();

@@ -9,6 +9,7 @@
 #include "descatter/veil.hpp"
 #include "view/color.hpp"
 #include "cube/region.hpp"
+#include "descatter/row_kernels.hpp"
 
 namespace spi {
 namespace {
@@ -28,13 +29,11 @@ class Stretched {
  public:
   Stretched(const cv::Mat1f& small, int bin) : bin_(bin) { cv::resize(small, rows_, {small.cols * bin, small.rows}); }
 
-  void row(int y, Eigen::ArrayXf& out) const {
+  MapRow row(int y) const {
     const float place = std::clamp((static_cast<float>(y) + 0.5F) / static_cast<float>(bin_) - 0.5F, 0.0F,
                                    static_cast<float>(rows_.rows - 1));
     const int above = static_cast<int>(place);
-    const float share = place - static_cast<float>(above);
-    combine_rows(rows_[above], 1 - share, rows_[std::min(above + 1, rows_.rows - 1)], share, out.data(),
-                 static_cast<int>(out.size()));
+    return {rows_[above], rows_[std::min(above + 1, rows_.rows - 1)], place - static_cast<float>(above)};
   }
 
  private:
@@ -69,15 +68,15 @@ class Descatterer::Work {
     const double gain = (deep ? 65535 : 255) / std::max(white_ - black_, 1e-30);
     parallel_for(stokes.height, 32, [&](int begin, int end) {
       Line line(stokes.width, channels());
-      std::vector<cv::Mat> planes(channels());
+      std::vector<cv::Mat> planes;
+      for (int channel = 0; channel < channels(); ++channel) planes.emplace_back(1, stokes.width, deep ? CV_16U : CV_8U);
       for (int y = begin; y < end; ++y) {
         restore_row(stokes, y, line);
         for (int channel = 0; channel < channels(); ++channel) {
-          cv::Mat1f(1, stokes.width, line.values[channel].data())
-              .convertTo(planes[channel], deep ? CV_16U : CV_8U, gain, -black_ * gain);
+          quantize(line.values[channel].data(), static_cast<float>(black_), static_cast<float>(gain), deep ? 2 : 1,
+                   channels() == 1 ? picture.row(y) : planes[channel].data, stokes.width);
         }
-        cv::Mat out(1, stokes.width, CV_MAKETYPE(planes[0].depth(), channels()), picture.row(y));
-        cv::merge(planes, out);
+        if (channels() > 1) cv::merge(planes, cv::Mat(1, stokes.width, CV_MAKETYPE(planes[0].depth(), channels()), picture.row(y)));
       }
     });
     return veil_.polarization.norm();
@@ -85,18 +84,22 @@ class Descatterer::Work {
 
  private:
   struct Line {
-    Line(int width, int channels) : values(channels, Eigen::ArrayXf(width)), gray(width), first(width), second(width) {}
+    Line(int width, int channels) : values(channels, Eigen::ArrayXf(width)), spare(width) {}
     std::vector<Eigen::ArrayXf> values;
-    Eigen::ArrayXf gray, first, second;
+    Eigen::ArrayXf spare;
   };
 
-  void mix_bands(CubeView stokes, int component, const Vector& weights, int y, Eigen::ArrayXf& out) const {
-    out.setZero();
+  /// In `out`, or in the cube itself where one band is all of it.
+  template <class Shares>
+  const float* mix_bands(CubeView stokes, int component, const Shares& weights, int y, Eigen::ArrayXf& out) const {
+    const float* sum = nullptr;
     for (int band = 0; band < bands_; ++band) {
-      if (weights[band] != 0)
-        combine_rows(out.data(), 1, stokes.row(component * bands_ + band, y), static_cast<float>(weights[band]),
-                     out.data(), stokes.width);
+      const float* row = stokes.row(component * bands_ + band, y);
+      if (weights[band] == 0) continue;
+      if (sum || weights[band] != 1) combine_rows(sum ? sum : row, sum ? 1 : 0, row, static_cast<float>(weights[band]), out.data(), stokes.width);
+      sum = sum || weights[band] != 1 ? out.data() : row;
     }
+    return sum;
   }
 
   /// Means of the finite values in a few rows of each bin.
@@ -107,18 +110,16 @@ class Descatterer::Work {
     const Vector gray = mixing_.colwise().mean();
     parallel_for(size.height, 8, [&](int begin, int end) {
       Eigen::ArrayXf row(stokes.width);
-      Eigen::ArrayXf valid(stokes.width);
+      
       Eigen::ArrayXXf sums(size.width * bin_, 2);  // of the values, and their number
       Eigen::ArrayXf counts(size.width);
       for (int cell = begin; cell < end; ++cell) {
         for (int plane = 0; plane < std::ssize(planes); ++plane) {
           sums.setZero();
           for (int y = cell * bin_; y < std::min((cell + 1) * bin_, stokes.height); y += pieces(bin_, 4)) {
-            mix_bands(stokes, std::max(0, plane - channels() + 1),
-                      plane < channels() ? Vector(mixing_.row(plane)) : gray, y, row);
-            clear_invalid({row.data(), 0}, 1, stokes.width, 1e30F, valid.data());
-            sums.col(0).head(stokes.width) += row;
-            sums.col(1).head(stokes.width) += valid;
+            const int component = std::max(0, plane - channels() + 1);
+            const float* mixed = plane < channels() ? mix_bands(stokes, component, mixing_.row(plane), y, row) : mix_bands(stokes, component, gray, y, row);
+            add_finite(mixed, sums.col(0).data(), sums.col(1).data(), stokes.width);
           }
           bin_row(sums.col(0).data(), bin_, 1, planes[plane][cell], size.width);
           bin_row(sums.col(1).data(), bin_, 1, counts.data(), size.width);
@@ -158,38 +159,29 @@ class Descatterer::Work {
   }
 
   void restore_row(CubeView stokes, int y, Line& line) const {
-    for (int channel = 0; channel < channels(); ++channel)
-      mix_bands(stokes, 0, mixing_.row(channel), y, line.values[channel]);
-    options_.method == Descattering::difference ? subtract_views(stokes, y, line) : remove_veil(y, line);
+    std::array<const float*, 3> in{};
+    std::array<float*, 3> out{};
+    for (int channel = 0; channel < channels(); ++channel) {
+      in[channel] = mix_bands(stokes, 0, mixing_.row(channel), y, line.values[channel]);
+      out[channel] = line.values[channel].data();
+      if (options_.method == Descattering::difference) subtract_views(stokes, channel, y, in[channel], line);
+    }
+    if (options_.method == Descattering::difference) return;
+    std::array<MapRow, 5> maps{};
+    for (std::size_t map = 0; map < maps_.size(); ++map) maps[map] = maps_[map].row(y);
+    remove_veil(std::span(in).first(channels()), maps, static_cast<float>(options_.strength), out, stokes.width);
   }
 
   /// The two views along and across the veil's axis, weighted so that the veil cancels. For an unpolarized veil that is
   /// their plain difference.
-  void subtract_views(CubeView stokes, int y, Line& line) const {
-    const Eigen::Vector2d axis =
-        veil_.polarization.norm() > 0 ? veil_.polarization.normalized() : Eigen::Vector2d(1, 0);
-    for (int channel = 0; channel < channels(); ++channel) {
-      auto& values = line.values[channel];
-      values *= static_cast<float>(veil_.polarization.norm());
-      for (int component = 1; component < 3; ++component) {
-        mix_bands(stokes, component, axis[component - 1] * mixing_.row(channel), y, line.first);
-        values -= line.first;
-      }
-      values = values.abs();
-    }
-  }
-
-  void remove_veil(int y, Line& line) const {
-    line.gray = line.values[0];
-    if (channels() == 3) line.gray = (line.gray + line.values[1] + line.values[2]) / 3;
-    maps_[0].row(y, line.first);
-    maps_[1].row(y, line.second);
-    line.gray =
-        (1 - static_cast<float>(options_.strength) * (line.first * line.gray + line.second).min(1).max(0)).inverse();
-    for (int channel = 0; channel < channels(); ++channel) {
-      maps_[2 + channel].row(y, line.first);
-      line.values[channel] = 1 + (line.values[channel] * line.first - 1) * line.gray;
-    }
+  void subtract_views(CubeView stokes, int channel, int y, const float* s0, Line& line) const {
+    const auto degree = static_cast<float>(veil_.polarization.norm());
+    // Two crossed views leave the other component NaN, and then it has no part in the axis.
+ const Eigen::Vector2f axis = degree > 0 ? Eigen::Vector2f(veil_.polarization.cast<float>() / degree) : Eigen::Vector2f(1, 0);
+    auto& values = line.values[channel];
+    combine_rows(s0, degree, axis[0] != 0 ? mix_bands(stokes, 1, mixing_.row(channel), y, line.spare) : s0, -axis[0], values.data(), stokes.width);
+        if (axis[1] != 0) combine_rows(values.data(), 1, mix_bands(stokes, 2, mixing_.row(channel), y, line.spare), -axis[1], values.data(), stokes.width);
+    values = values.abs();
   }
 
   void update_contrast(CubeView stokes, double keep) {

@@ -4,6 +4,7 @@
 
 #include "base/linear_algebra.hpp"
 #include "base/statistics.hpp"
+#include "cube/matrix_of.hpp"
 
 namespace spi {
 namespace {
@@ -57,7 +58,7 @@ Veil Veil::from_polarization(const Thumbnail& frame, const std::optional<cv::Rec
   if (background) return even_veil(frame, only(*background, size));
   // The veil is polarized alike everywhere and objects are not, so the whole picture gives its axis.
   auto veil = even_veil(frame, cv::Mat1b(size, 1));
-  const cv::Mat1f degree = smoothed(veil.along_axis(frame), 0.04) / cv::max(smoothed(frame.gray, 0.04), tiny);
+  const cv::Mat1f degree = smoothed(veil.along_axis(frame), 0.04) / no_less_than(smoothed(frame.gray, 0.04), tiny);
   const double full = std::clamp<double>(quantile_of(degree, 0.97), tiny, 1);
   veil.polarization = veil.polarization.normalized() * full;
 

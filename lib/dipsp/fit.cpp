@@ -13,6 +13,7 @@
 #include "nn/adam.hpp"
 #include "nn/runtime.hpp"
 #include "score/similarity.hpp"
+#include "nn/orientation.hpp"
 
 namespace spi {
 namespace {
@@ -95,8 +96,8 @@ class Fit {
               network_.trunk(network_.unpack(corrections.front().weights, type_), samples_.features(batch, type_));
           for (std::size_t index = 0; index < corrections.size(); ++index) {
             job_.check();
-            const auto outputs = upright(network_.head(network_.unpack(corrections[index].weights, type_), features)[0],
-                                         orientation * 5 % 8);
+            const auto outputs = oriented(network_.head(network_.unpack(corrections[index].weights, type_), features)[0],
+                                         undoing(orientation * 5 % 8));
             auto part = outputs.narrow(1, Network::reach, std::min(inner, samples_.height() - top))
                             .narrow(2, Network::reach, std::min(inner, samples_.width() - left))
                             .to(at::kFloat);
@@ -127,13 +128,6 @@ class Fit {
   FitReport report;
 
  private:
-  /// Undoes a crop's orientation on [channel][y][x].
-  static at::Tensor upright(at::Tensor planes, int orientation) {
-    if ((orientation & 4) != 0) planes = planes.transpose(1, 2);
-    if ((orientation & 2) != 0) planes = planes.flip(1);
-    return (orientation & 1) != 0 ? planes.flip(2) : planes;
-  }
-
   double share_of_time() const {
     return options_.max_seconds > 0
                ? std::chrono::duration<double>(Clock::now() - began_).count() / options_.max_seconds

@@ -166,6 +166,10 @@ CubeFile open_envi(const Path& path) {
   if (header.count("file compression", 0) != 0)
     header.fail("its data is compressed. Unpack it with gunzip and delete 'file compression'.");
 
+  for (const char* key : {"major frame offsets", "minor frame offsets"}) {
+    if (std::ranges::any_of(header.numbers(key), [](double bytes) { return bytes != 0; }))
+      header.fail(cat("its lines lie between other bytes ('", key, "'). Export it again without them."));
+  }
   const auto data_path = path == header_path ? data_of(path) : path;
   const MappedFile data(data_path);
   const auto& format = file.format;

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <utility>
+#include <zlib.h>
 
 #include "base/text.hpp"
 
@@ -128,6 +129,11 @@ void GrowingFile::append(std::string_view record) {
     throw;
   }
   length_ += std::ssize(record);
+}
+
+std::uint32_t checksum_of(const Path& path) {
+  const MappedFile file(path);
+  return crc32_z(0, reinterpret_cast<const Bytef*>(file.bytes().data()), file.bytes().size());
 }
 
 }  // namespace spi

@@ -29,6 +29,9 @@ class MappedFile {
 /// A text file without its byte-order mark.
 std::string read_text(const Path& path);
 
+/// The CRC-32 of a file.
+std::uint32_t checksum_of(const Path& path);
+
 /// Refuses a path that is taken, unless it may be overwritten, or whose folder is missing.
 void check_writable(const Path& path, bool overwrite);
 

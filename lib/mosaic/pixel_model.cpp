@@ -1,7 +1,5 @@
 #include "mosaic/pixel_model.hpp"
 
-#include <zlib.h>
-
 #include <opencv2/imgproc.hpp>
 
 #include "base/error.hpp"
@@ -58,11 +56,6 @@ std::array<float, 2> PixelModel::analyzer(int x, int y) const {
 std::array<float, 2> ideal_analyzer(int angle_deg) {
   const auto shares = stokes_shares(angle_deg);
   return {shares[1], shares[2]};
-}
-
-std::uint32_t checksum_of(const Path& path) {
-  const MappedFile file(path);
-  return crc32_z(0, reinterpret_cast<const Bytef*>(file.bytes().data()), file.bytes().size());
 }
 
 Cube local_means(CubeView plane, int period) {

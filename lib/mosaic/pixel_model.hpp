@@ -23,9 +23,6 @@ struct PixelModel {
 /// The same for a perfect pixel.
 std::array<float, 2> ideal_analyzer(int angle_deg);
 
-/// The CRC-32 of a file.
-std::uint32_t checksum_of(const Path& path);
-
 /// Each pixel's mean over the like pixels within some dozens, which lie `period` apart. NaN is left out.
 Cube local_means(CubeView plane, int period);
 

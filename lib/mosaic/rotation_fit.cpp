@@ -53,26 +53,51 @@ Format RotationFit::output_for(const Format& frames) const {
   return cube;
 }
 
+// Counts are far smaller than sums of floats, so some frames are kept as they are, and added up together.
 void RotationFit::add(int position, const Frame& frame, const CountScale& scale, CubeSpan stokes) {
-  sums_.reshape(stokes.count, stokes.height, stokes.width);
+  constexpr int batch = 8;
+  const int held = position % batch;
+  const bool last = position + 1 == count();
+  if (!last && held + 1 < batch) {
+    if (std::ssize(held_) == held) held_.push_back({StoredFrame(frame.format), scale});
+    copy_frame(frame, held_[held].frame);
+    held_[held].scale = scale;
+    return;
+  }
+  if (!last) sums_.reshape(stokes.count, stokes.height, stokes.width);
   const auto& layout = layout_of(frame.format.pixels);
-  const int bands = stokes.count / static_cast<int>(weights_.rows());
+  const int components = static_cast<int>(weights_.rows());
+  const int bands = stokes.count / components;
   const int width = stokes.width;
-  const CubeSpan out = position + 1 == count() ? stokes : sums_;
+  // The rows that are weighed: each frame's, the same with NaN where it is clipped, and the sums so far.
+  std::vector<std::vector<Tap>> sound(components);
+  for (int component = 0; component < components; ++component) {
+    for (int index = 0; index <= held; ++index) sound[component].push_back({index, weights_(component, position - held + index)});
+    if (position >= batch) sound[component].push_back({2 * batch + component, 1});
+  }
+  auto with_clipping = sound;
+  for (int component = 1; component < components; ++component) {
+    for (int index = 0; index <= held; ++index) with_clipping[component][index].node += batch;
+  }
+  const CubeSpan out = last ? stokes : sums_;
   parallel_for(stokes.height, 32, [&](int begin, int end) {
-    Eigen::ArrayXf samples(width * layout.samples);
-    Eigen::ArrayXf values(width);
+    const Cube samples(batch, 1, padded(width * layout.samples));
+    const Cube rows(2 * batch + components, 1, padded(width));
+    const auto row = [&](int index) { return Eigen::ArrayXf::Map(rows.plane(index), width); };
     for (int y = begin; y < end; ++y) {
-      const bool clipped = read_counts(frame, y, scale, samples.data());
+      bool clipped = false;
+      for (int index = 0; index <= held; ++index) {
+        clipped |= read_counts(index < held ? held_[index].frame : frame, y, index < held ? held_[index].scale : scale,
+                               (bands == 1 ? rows : samples).plane(index));
+      }
       for (int band = 0; band < bands; ++band) {
-        values = samples(Eigen::seqN(layout.rgb[band], width, layout.samples));
-        for (int component = 0; component < weights_.rows(); ++component) {
-          if (component == 1 && clipped) values = (values >= scale.clipped_from()).select(not_a_number, values);
-          const int plane = component * bands + band;
-          combine_rows(values.data(), weights_(component, position),
-                       position == 0 ? values.data() : sums_.row(plane, y), position == 0 ? 0 : 1, out.row(plane, y),
-                       width);
+        for (int index = 0; index <= held; ++index) {
+          if (bands > 1) row(index) = Eigen::ArrayXf::Map(samples.plane(index), samples.width)(Eigen::seqN(layout.rgb[band], width, layout.samples));
+          if (clipped) row(batch + index) = (row(index) >= (index < held ? held_[index].scale : scale).clipped_from()).select(not_a_number, row(index));
         }
+        for (int component = 0; component < components && position >= batch; ++component)
+          std::copy_n(sums_.row(component * bands + band, y), width, rows.plane(2 * batch + component));
+        weigh_rows(clipped ? with_clipping : sound, {rows.data, rows.width}, {out.row(band, y), bands * out.area()}, width);
       }
     }
   });

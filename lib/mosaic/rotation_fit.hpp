@@ -2,6 +2,7 @@
 
 #include "optics/modulator.hpp"
 #include "sensor/counts.hpp"
+#include "io/stored_frame.hpp"
 
 namespace spi {
 
@@ -30,6 +31,11 @@ class RotationFit {
  private:
   Weights weights_;  // component by frame; NaN for a component that is not seen at all
   std::vector<Stokes> unseen_;
+  struct Held {
+ StoredFrame frame;
+ CountScale scale;
+ };
+ std::vector<Held> held_;
   Cube sums_;
 };
 

@@ -3,19 +3,19 @@
 #include <glib.h>
 
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "io/json.hpp"
 
 namespace spi {
 namespace {
 
-using Json = nlohmann::json;
+
 
 constexpr std::size_t largest_file = std::size_t{2} << 30;
 constexpr std::size_t largest_header = 16 << 20;
 
-std::string checksum_of(std::string_view data) {
+std::string sha256_of(std::string_view data) {
   return adopt(
       g_compute_checksum_for_data(G_CHECKSUM_SHA256, reinterpret_cast<const guchar*>(data.data()), data.size()));
 }
@@ -34,10 +34,11 @@ Archive Archive::parse(std::string_view bytes, const std::string& name) {
   const auto data = bytes.substr(8 + length);
   Archive archive;
   try {
-    auto header = Json::parse(bytes.substr(8, length), [](int depth, Json::parse_event_t, Json&) { return depth < 8; });
+    auto header = parse_shallow(bytes.substr(8, length));
+ if (!header.is_object()) throw refusal("has a damaged header");
     if (header.contains("__metadata__")) header["__metadata__"].get_to(archive.metadata);
     if (!archive.metadata.contains("gst-spi")) throw refusal("is a safetensors file, but no gst-spi model");
-    if (archive.metadata["sha256"] != checksum_of(data)) throw refusal("is damaged or truncated");
+    if (archive.metadata["sha256"] != sha256_of(data)) throw refusal("is damaged or truncated");
     header.erase("__metadata__");
     double total = 0;
     for (const auto& [key, entry] : header.items()) {
@@ -67,8 +68,8 @@ std::string Archive::bytes() const {
                    {"data_offsets", {data.size(), data.size() + plain.nbytes()}}};
     data.append(static_cast<const char*>(plain.data_ptr()), plain.nbytes());
   }
-  header["__metadata__"]["sha256"] = checksum_of(data);
-  auto text = header.dump(-1, ' ', false, Json::error_handler_t::replace);
+  header["__metadata__"]["sha256"] = sha256_of(data);
+  auto text = text_of(header);
   text.resize((text.size() + 7) / 8 * 8, ' ');
   const std::uint64_t length = text.size();
   return std::string(reinterpret_cast<const char*>(&length), 8) + text + data;

@@ -1,4 +1,4 @@
-// Loads a sensor's counts as vectors of floats.
+// Loads and stores a sensor's counts as vectors of floats.
 #if defined(SPI_SENSOR_COUNTS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef SPI_SENSOR_COUNTS_INL
 #undef SPI_SENSOR_COUNTS_INL
@@ -22,6 +22,15 @@ struct Counts {
     return hn::ConvertTo(f32, hn::PromoteTo(i32, samples));
   }
 };
+
+/// Rounded, and held within what one or two bytes can hold.
+HWY_INLINE void store_counts(Vec values, int bytes, std::uint8_t* row, int x, int count) {
+  constexpr hn::Rebind<std::uint8_t, FloatTag> u8;
+  constexpr hn::Rebind<std::uint16_t, FloatTag> u16;
+  const auto counts = hn::NearestInt(values);
+  if (bytes == 1) store_as(u8, hn::DemoteTo(u8, counts), row + x, count);
+  if (bytes == 2) store_as(u16, hn::DemoteTo(u16, counts), reinterpret_cast<std::uint16_t*>(row) + x, count);
+}
 
 /// Calls `work` with the `Counts` that reads this layout's samples.
 template <class Work>

@@ -11,25 +11,21 @@
 #define HWY_TARGET_INCLUDE "sim/readout.cpp"
 #include <hwy/foreach_target.h>
 
-#include "base/simd-inl.hpp"
+#include "sensor/counts-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spi::HWY_NAMESPACE {
 
 void digitize(const float* light, const float* first, const float* second, float noise, CountScale scale, int length,
               int bytes, std::uint8_t* out) {
+  const Vec gain = all(1 / scale.gain);
   const Vec spread = all(noise / std::numbers::sqrt2_v<float>);
   for_vectors(length, [&](int x, int count) HWY_ATTR {
     const Vec mean = load(light + x, count);
     const Vec variance = hn::Max(mean, all(0)) + all(0.01F);
     const Vec noisy = hn::MulAdd(load(first + x) + load(second + x),
                                  spread * variance * hn::ApproximateReciprocalSqrt(variance), mean);
-    const auto counts =
-        hn::NearestInt(hn::Min(hn::MulAdd(noisy, all(1 / scale.gain), all(scale.black)), all(scale.saturation)));
-    constexpr hn::Rebind<std::uint8_t, FloatTag> u8;
-    constexpr hn::Rebind<std::uint16_t, FloatTag> u16;
-    if (bytes == 1) store_as(u8, hn::DemoteTo(u8, counts), out + x, count);
-    if (bytes == 2) store_as(u16, hn::DemoteTo(u16, counts), reinterpret_cast<std::uint16_t*>(out) + x, count);
+    store_counts(hn::Min(hn::MulAdd(noisy, gain, all(scale.black)), all(scale.saturation)), bytes, out, x, count);
   });
 }
 

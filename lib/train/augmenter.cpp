@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "tsmpn/rig.hpp"
+#include "nn/orientation.hpp"
 
 namespace spi {
 namespace {
@@ -15,15 +16,10 @@ constexpr double distances[] = {1, 1, 1, 1, 0.86, 0.93, 1.06, 1.12, 1.19, 1.27};
 }  // namespace
 
 Pairs reoriented(const Pairs& pairs, int orientation) {
-  const auto moved = [&](at::Tensor planes) {
-    if ((orientation & 1) != 0) planes = planes.flip(3);
-    if ((orientation & 2) != 0) planes = planes.flip(2);
-    return (orientation & 4) != 0 ? planes.transpose(2, 3) : planes;
-  };
   // A mirror makes 45° of 135°. Swapping the axes makes 0° of 90°, and keeps the diagonals.
   const float s1 = (orientation & 4) != 0 ? -1 : 1;
   const float s2 = orientation % 4 == 1 || orientation % 4 == 2 ? -1 : 1;
-  return {moved(pairs.scattered) * at::tensor({1.0F, s1, s2}).view({3, 1, 1}), moved(pairs.clear)};
+  return {oriented(pairs.scattered, orientation) * at::tensor({1.0F, s1, s2}).view({3, 1, 1}), oriented(pairs.clear, orientation)};
 }
 
 Augmenter::Augmenter(Pairs pairs, bool plain, int seed)

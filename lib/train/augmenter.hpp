@@ -6,7 +6,7 @@
 
 namespace spi {
 
-/// Turns or mirrors frames and their polarization together. Bit 0 mirrors x, bit 1 mirrors y, and bit 2 swaps the axes.
+/// Turns or mirrors frames and their polarization together. `orientation` is as for `oriented`.
 Pairs reoriented(const Pairs& pairs, int orientation);
 
 /// Makes more pairs than were taken, by physics.

@@ -8,7 +8,7 @@
 namespace spi {
 namespace {
 
-using Json = nlohmann::json;
+
 
 /// One row for each of the first held-out pairs: S0, the result, the truth.
 void write_contact_sheet(const Path& path, const Pairs& pairs, const at::Tensor& pictures, bool simulated) {
@@ -36,6 +36,7 @@ class RigTraining {
       resumed_ = Archive::parse(MappedFile(resume_path_).bytes(), resume_path_);
     check_writable(options.output, options.overwrite || resumed_);
     check_writable(sheet_path(), options.overwrite || resumed_);
+    replacing_ = resumed_ ? resumed_->metadata["replacing"] == "1" : std::filesystem::exists(options.output);
     if (!options.from.empty()) {
       start_ = Model::load(options.from);
       if (start_->card.kind != "rig")
@@ -97,7 +98,7 @@ class RigTraining {
         {"seed", options_.seed},
         {"folds", options_.folds},
         {"from", start_ ? start_->name : ""}};
-    job_ = cat(card.trained_on.dump(-1, ' ', false, Json::error_handler_t::replace), " ", card.reduction, " ",
+    job_ = cat(text_of(card.trained_on), " ", card.reduction, " ",
                card.intensity);
     if (resumed_ && resumed_->metadata["job"] != job_) {
       throw Error(
@@ -136,7 +137,7 @@ class RigTraining {
     const auto save_state = [&](bool within_fold) {
       auto state = model.archive();
       if (within_fold) trainer.store(state);
-      state.metadata.insert({{"job", job_}, {"folds", folds.dump()}});
+      state.metadata.insert({{"job", job_}, {"folds", folds.dump()}, {"replacing", cat(replacing_)}});
       write_file(resume_path_, state.bytes(), true);
     };
     auto hooks = hooks_;
@@ -150,7 +151,7 @@ class RigTraining {
       model.weights = trainer.best();
       model.card.trained_on["steps"] = trainer.steps();
       save_state(true);
-      if (fold == 0) write_file(options_.output, model.archive().bytes(), true);
+      if (fold == 0 && !replacing_) write_file(options_.output, model.archive().bytes(), true);
     });
     if (!finished) return false;
 
@@ -177,6 +178,7 @@ class RigTraining {
   Preset preset_;
   std::string resume_path_;
   std::string job_;  // what a resumed run must have in common with the first
+  bool replacing_;  // an earlier model stays until a fold is finished
   std::optional<Archive> resumed_;
   std::optional<Model> start_;
   Dataset data_;

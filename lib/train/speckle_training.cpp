@@ -100,6 +100,7 @@ at::Tensor error_of(Layers& layers, const MtrdsShape& shape, const Example& exam
 
 bool train_speckle(const TrainingOptions& options, const TrainingHooks& hooks, std::ostream& report) {
   check_writable(options.output, options.overwrite);
+  const bool replacing = std::filesystem::exists(options.output);
   Model model;
   model.card.kind = "speckle";
   model.card.mtrds = {2, 2, 32, 2};
@@ -120,8 +121,9 @@ bool train_speckle(const TrainingOptions& options, const TrainingHooks& hooks, s
                              {"scene", "overlapping shapes under speckle of contrast 0.06 to 0.55"},
                              {"steps", trainer.steps()},
                              {"seed", options.seed}};
-    write_file(options.output, model.archive().bytes(), true);
+    if (!replacing) write_file(options.output, model.archive().bytes(), true);
   });
+  if (finished) write_file(options.output, model.archive().bytes(), true);
   report << "Held-out PSNR on simulated speckle: " << trainer.best_psnr() << " dB\nModel: " << options.output << "\n";
   return finished;
 }

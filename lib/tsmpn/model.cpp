@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MpdmpShape, depths, widths, decoder_widths, p
 
 namespace {
 
-using Json = nlohmann::json;
+
 
 constexpr int format_version = 1;
 
@@ -50,7 +50,7 @@ Model Model::from(Archive archive, const std::string& name) {
   if (const auto grain = model.weights.extract("grain")) model.grain = grain.mapped();
   auto& card = model.card;
   const auto entry = [&](const char* key) {
-    return Json::parse(archive.metadata[key], [](int depth, Json::parse_event_t, Json&) { return depth < 8; });
+    return parse_shallow(archive.metadata[key]);
   };
   bool sound =
       !model.grain.defined() || (model.grain.dim() == 4 && model.grain.size(0) == 3 && model.grain.size(1) == 3);
@@ -77,16 +77,16 @@ Model Model::builtin(const std::string& name) {
 }
 
 Archive Model::archive() const {
-  const auto text = [](const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); };
+  
   Archive file{weights,
                {{"gst-spi", cat(format_version)},
-                {"architecture", text({{"kind", card.kind}, {"mtrds", card.mtrds}, {"mpdmp", card.mpdmp}})},
-                {"input-scaling", text({{"reduction", card.reduction},
+                {"architecture", text_of({{"kind", card.kind}, {"mtrds", card.mtrds}, {"mpdmp", card.mpdmp}})},
+                {"input-scaling", text_of({{"reduction", card.reduction},
                                         {"intensity", card.intensity},
                                         {"usual-traits", card.usual_traits},
                                         {"trait-spreads", card.trait_spreads}})},
-                {"scores", text(card.scores)},
-                {"trained-on", text(card.trained_on)}}};
+                {"scores", text_of(card.scores)},
+                {"trained-on", text_of(card.trained_on)}}};
   if (grain.defined()) file.tensors["grain"] = grain;
   return file;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
 
 #include "cube/planes.hpp"
 #include "tsmpn/networks.hpp"
+#include "io/json.hpp"
 
 namespace spi {
 

@@ -74,8 +74,10 @@ at::Tensor as_passed_on(const at::Tensor& stokes, double reduction) {
                     at::IntArrayRef{0}, 1, 3);
 }
 
+at::Tensor centered_views(const at::Tensor& stokes) { return (views_of(stokes) - 0.4) * 4; }
+
 at::Tensor restored(Layers& layers, const MpdmpShape& shape, const at::Tensor& stokes) {
-  return mpdmp(layers, shape, (views_of(stokes) - 0.4) * 4);
+  return mpdmp(layers, shape, centered_views(stokes));
 }
 
 at::Tensor traits_of(const at::Tensor& stokes) {

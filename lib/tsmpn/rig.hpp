@@ -28,6 +28,9 @@ at::Tensor despeckled(Layers& layers, const MtrdsShape& shape, const at::Tensor&
 /// What `reduced` gives of frames that were enlarged by `reduction`, as despeckle's are on their way to tsmpn.
 at::Tensor as_passed_on(const at::Tensor& stokes, double reduction);
 
+/// The views, about 0 and of a size that suits a network.
+at::Tensor centered_views(const at::Tensor& stokes);
+
 /// MPDMP on S0..S2.
 at::Tensor restored(Layers& layers, const MpdmpShape& shape, const at::Tensor& stokes);
 

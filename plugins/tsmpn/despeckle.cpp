@@ -40,7 +40,7 @@ class Despeckle : public With<Filter, ModelSettings> {
 
   bool process(const Frame& input, Frame& output) override {
     context().post(
-        {{"frame", input.stamp.number}, {"contrast", model_->despeckle(input, output.cube(), context().job())}});
+        {{"frame", input.stamp.number}, {"contrast", (*model_)->despeckle(input, output.cube(), context().job())}});
     return true;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/remembered.hpp"
 #include "common/network_settings.hpp"
 #include "tsmpn/stages.hpp"
 
@@ -11,21 +12,13 @@ struct ModelSettings {
 };
 
 /// Loads a model again only when another is asked for.
-class ModelCache {
+class ModelCache : public Remembered<std::unique_ptr<LoadedModel>, std::string, std::string, Device> {
  public:
   /// `builtin` serves where `settings` name no file.
   LoadedModel& load(const ModelSettings& settings, const std::string& builtin) {
-    const auto wanted = std::tuple(settings.model == "builtin" ? "" : settings.model, builtin, settings.device);
-    if (!model_ || wanted != loaded_) model_.emplace(std::get<0>(wanted), builtin, settings.device);
-    loaded_ = wanted;
-    return *model_;
+    const auto location = settings.model == "builtin" ? "" : settings.model;
+    return *get({location, builtin, settings.device}, [&] { return std::make_unique<LoadedModel>(location, builtin, settings.device); });
   }
-
-  LoadedModel* operator->() { return &*model_; }
-
- private:
-  std::optional<LoadedModel> model_;
-  std::tuple<std::string, std::string, Device> loaded_;
 };
 
 }  // namespace spi::gst

@@ -48,7 +48,7 @@ class Tsmpn : public With<Filter, TsmpnSettings> {
 
   bool process(const Frame& input, Frame& output) override {
     constexpr double foreign = 4;
-    const double distance = model_->restore(input, output, context().job());
+    const double distance = (*model_)->restore(input, output, context().job());
     if (label_) label_->stamp(output);
     if (distance > foreign)
       context().warn(

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Runs the tests under a sanitizer, on Debian's stack.  ./run sanitize address|thread
+#   address: AddressSanitizer, with its leak check, and UndefinedBehaviorSanitizer, on everything.
+#   thread: ThreadSanitizer on the glue, in a build without LibTorch and Aravis.
+set -euo pipefail
+root=$(readlink -f "$(dirname "$0")/..")
+kind=${1:?Usage: ./run sanitize address|thread}
+build=$root/build/$kind
+
+options=("-Db_sanitize=address,undefined" "-Dcpp_args=-g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
+[[ $kind == address ]] || options=(-Db_sanitize=thread -Dcpp_args=-g1 -Dtorch=disabled -Daravis=disabled)
+[[ -e $build/build.ninja ]] || meson setup "$build" "$root" -Doptimization=1 -Db_lundef=false -Dtests=enabled "${options[@]}"
+ninja -C "$build" -j "$(nproc)" all tests/spi-tests
+
+# Stock programs load our plugins too, so they need the sanitizer's runtime first.
+preload=$(c++ -print-file-name=libasan.so):$(c++ -print-file-name=libstdc++.so)
+if [[ $kind == thread ]]; then
+  ninja -C "$build" tests/libglib-annotations.so
+  preload=$(c++ -print-file-name=libtsan.so):$build/tests/libglib-annotations.so
+  # OpenMP's runtime is as opaque to it as GLib's.
+  export OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1
+  export GST_CHECKS=${GST_CHECKS:-every_element*,every_property*,*_live_stream_*,sequences_*,buffers_*,a_missing_step*}
+fi
+mkdir -p "$build/wrapped"
+for program in gst-launch-1.0 gst-inspect-1.0; do
+  printf '#!/bin/sh\nLD_PRELOAD=%q exec %q "$@"\n' "$preload" "$(command -v "$program")" >"$build/wrapped/$program"
+  chmod +x "$build/wrapped/$program"
+done
+
+export PATH=$build/wrapped:$build/tools:$PATH GST_PLUGIN_PATH_1_0=$build/plugins GST_REGISTRY_1_0=$build/registry.bin
+export GST_REGISTRY_FORK=no G_SLICE=always-malloc SPI_SANITIZED=1
+export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+export LSAN_OPTIONS=suppressions=$root/tests/leaks.supp:print_suppressions=0
+export TSAN_OPTIONS=suppressions=$root/tests/threads.supp:halt_on_error=1
+gst-inspect-1.0 stokesviz >/dev/null || true # scanning the stock plugins leaks, and is no test of ours
+[[ $kind == address ]] || export LD_PRELOAD=$preload
+exec "$build/tests/spi-tests"
