@@ -49,7 +49,8 @@ Run run(const std::string& command) {
 double seconds_per_frame(const std::string& pipeline, const std::string& prefix) {
   // The sink's log tells when each frame came.
   const auto arrivals = [&](int frames) {
-    run(cat("env GST_DEBUG=basesink:5 GST_DEBUG_NO_COLOR=1 GST_DEBUG_FILE=sink.log ", prefix, "gst-launch-1.0 -q ", pipeline, " ! fakesink num-buffers=", frames));
+    run(cat("env GST_DEBUG=basesink:5 GST_DEBUG_NO_COLOR=1 GST_DEBUG_FILE=sink.log ", prefix, "gst-launch-1.0 -q ",
+            pipeline, " ! fakesink num-buffers=", frames));
     const auto log = read_text("sink.log");
     std::vector<double> times;
     for (const auto line : lines_of(log)) {
@@ -61,7 +62,8 @@ double seconds_per_frame(const std::string& pipeline, const std::string& prefix)
     // The median of runs of frames, so that neither a pause of the machine nor a slow start counts.
     const std::size_t stride = times.size() / 8;
     std::vector<double> costs;
-    for (std::size_t at = 2 * stride; at + stride < times.size(); at += stride) costs.push_back((times[at + stride] - times[at]) / static_cast<double>(stride));
+    for (std::size_t at = 2 * stride; at + stride < times.size(); at += stride)
+      costs.push_back((times[at + stride] - times[at]) / static_cast<double>(stride));
     return quantile(costs, 0.5);
   };
   const double rough = arrivals(24);
@@ -102,7 +104,8 @@ int run_parts(const std::vector<Part>& parts, int argc, char** argv) {
     std::vector<std::string> names;
     std::ranges::transform(parts, std::back_inserter(names), &Part::first);
     for (const auto& name : asked) {
-      if (std::ranges::count(names, name) == 0) throw Error(Fault::settings, "There is no part ", name, ". Choose from ", join(names, ", "), ".");
+      if (std::ranges::count(names, name) == 0)
+        throw Error(Fault::settings, "There is no part ", name, ". Choose from ", join(names, ", "), ".");
     }
     for (const auto& [name, measure] : parts) {
       if (!asked.empty() && std::ranges::count(asked, name) == 0) continue;

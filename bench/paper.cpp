@@ -268,5 +268,13 @@ void spectral_resolution() {
 
 int main(int argc, char** argv) {
   using namespace spi::bench;  // NOLINT(google-build-using-namespace)
-  return run_parts({{"table1", table_1}, {"fig10", figure_10}, {"fig11", figure_11}, {"fig12", figure_12}, {"variants", variants}, {"resolution", spectral_resolution}, {"despeckle", despeckling}, {"video", video_and_memory}}, argc, argv);
+  return run_parts({{"table1", table_1},
+                    {"fig10", figure_10},
+                    {"fig11", figure_11},
+                    {"fig12", figure_12},
+                    {"variants", variants},
+                    {"resolution", spectral_resolution},
+                    {"despeckle", despeckling},
+                    {"video", video_and_memory}},
+                   argc, argv);
 }

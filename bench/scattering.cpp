@@ -38,8 +38,6 @@ MpdmpShape single_pipe(bool aspp) {
   return shape;
 }
 
-
-
 /// Dense blocks on I0, I45 and I90, without pooling.
 at::Tensor polarimetric_net(Layers& layers, const at::Tensor& stokes, at::Tensor& /*penalty*/) {
   auto features = layers.conv("in", centered_views(stokes).narrow(1, 0, 3), {32, 4, 2});

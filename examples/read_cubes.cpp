@@ -15,8 +15,8 @@ void print(GstSample* sample) {
   int bands = 0;
   int height = 0;
   int width = 0;
-  gst_structure_get(gst_caps_get_structure(gst_sample_get_caps(sample), 0), "components", G_TYPE_INT, &components, "bands", G_TYPE_INT, &bands,
-                    "height", G_TYPE_INT, &height, "width", G_TYPE_INT, &width, nullptr);
+  gst_structure_get(gst_caps_get_structure(gst_sample_get_caps(sample), 0), "components", G_TYPE_INT, &components,
+                    "bands", G_TYPE_INT, &bands, "height", G_TYPE_INT, &height, "width", G_TYPE_INT, &width, nullptr);
   GstBuffer* buffer = gst_sample_get_buffer(sample);
   GstMapInfo memory;
   if (!gst_buffer_map(buffer, &memory, GST_MAP_READ)) return;
@@ -29,8 +29,8 @@ void print(GstSample* sample) {
     count += std::isnan(value) ? 0 : 1;
   }
   gst_buffer_unmap(buffer, &memory);
-  std::cout << "frame " << GST_BUFFER_OFFSET(buffer) << ": (" << components << ", " << bands << ", " << height << ", " << width
-            << "), mean S0 " << sum / count << '\n';
+  std::cout << "frame " << GST_BUFFER_OFFSET(buffer) << ": (" << components << ", " << bands << ", " << height << ", "
+            << width << "), mean S0 " << sum / count << '\n';
 }
 
 }  // namespace
@@ -49,7 +49,8 @@ int main(int argc, char** argv) {
       g_autoptr(GstSample) sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink), 100 * GST_MSECOND);
       const bool ended = !sample && gst_app_sink_is_eos(GST_APP_SINK(sink));
       if (sample) print(sample);
-      if (g_autoptr(GstMessage) failure = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR)) gst_message_parse_error(failure, &error, nullptr);
+      if (g_autoptr(GstMessage) failure = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR))
+        gst_message_parse_error(failure, &error, nullptr);
       if (ended) break;
     }
     gst_element_set_state(pipeline, GST_STATE_NULL);

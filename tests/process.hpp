@@ -25,7 +25,8 @@ class Process {
  public:
   explicit Process(const std::string& command) : command_(command), log_(adopt(g_uuid_string_random()) + ".log") {
     write_file(log_, "", false);
-    process_ = g_subprocess_new(G_SUBPROCESS_FLAGS_NONE, nullptr, "bash", "-ec", cat("exec >>", log_, " 2>&1\n", command).c_str(), nullptr);
+    process_ = g_subprocess_new(G_SUBPROCESS_FLAGS_NONE, nullptr, "bash", "-ec",
+                                cat("exec >>", log_, " 2>&1\n", command).c_str(), nullptr);
   }
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -57,7 +58,8 @@ inline std::string shell(const std::string& command, int status = 0) {
   const Process process(command);
   const int found = process.wait();
   const auto output = process.output();
-  expect(found == status, cat(command.substr(0, 300), " ended with ", found, ": ", output.substr(output.size() - std::min<std::size_t>(output.size(), 900))));
+  expect(found == status, cat(command.substr(0, 300), " ended with ", found, ": ",
+                              output.substr(output.size() - std::min<std::size_t>(output.size(), 900))));
   return output;
 }
 

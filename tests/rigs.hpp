@@ -1,9 +1,9 @@
 #pragma once
 
+#include "instrument/editing.hpp"
 #include "instrument/instrument.hpp"
 #include "scenes.hpp"
 #include "support.hpp"
-#include "instrument/editing.hpp"
 
 // Small instruments and scenes that several tests share.
 namespace spi::test {
@@ -31,8 +31,12 @@ inline StoredFrame readings_of(const Frame& scene, const std::string& actual, do
 
 /// Writes rig.toml: a slit of 90 points.
 inline void write_slit_rig() {
-  write_file("rig.toml", "[sensor]\nwidth = 700\nheight = 90\n[spectrograph]\nfirst_column_nm = 395\nlast_column_nm = 850\nfwhm_nm = 3\n"
- "[bands]\nfirst_nm = 430\nlast_nm = 830\ncount = 201\n" + bench::plates_text(two_plates), true);
+  write_file(
+      "rig.toml",
+      "[sensor]\nwidth = 700\nheight = 90\n[spectrograph]\nfirst_column_nm = 395\nlast_column_nm = 850\nfwhm_nm = 3\n"
+      "[bands]\nfirst_nm = 430\nlast_nm = 830\ncount = 201\n" +
+          bench::plates_text(two_plates),
+      true);
 }
 
 }  // namespace spi::test

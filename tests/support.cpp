@@ -132,7 +132,8 @@ GstFlowReturn Harness::push(const Frame& frame, int padding) {
     gst_buffer_memset(buffer, 0, 0xFF, gst_buffer_get_size(buffer));
     gsize offsets[GST_VIDEO_MAX_PLANES] = {static_cast<gsize>(padding)};
     gint strides[GST_VIDEO_MAX_PLANES] = {layout.video.stride[0] + padding};
-    gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, layout.video.finfo->format, frame.format.width, frame.format.height, 1, offsets, strides);
+    gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, layout.video.finfo->format, frame.format.width,
+                                   frame.format.height, 1, offsets, strides);
   }
   {
     gst::Mapping mapping(buffer, layout, GST_MAP_WRITE);
@@ -172,7 +173,8 @@ std::vector<std::string> element_names() {
   GList* features = gst_registry_get_feature_list(gst_registry_get(), GST_TYPE_ELEMENT_FACTORY);
   for (const GList* each = features; each; each = each->next) {
     const Ref<GstPlugin> plugin(gst_plugin_feature_get_plugin(GST_PLUGIN_FEATURE(each->data)));
-    if (plugin && g_strcmp0(gst_plugin_get_source(plugin.get()), "gst-spi") == 0) names.emplace_back(GST_OBJECT_NAME(each->data));
+    if (plugin && g_strcmp0(gst_plugin_get_source(plugin.get()), "gst-spi") == 0)
+      names.emplace_back(GST_OBJECT_NAME(each->data));
   }
   gst_plugin_feature_list_free(features);
   std::ranges::sort(names);
@@ -182,7 +184,8 @@ std::vector<std::string> element_names() {
 
 std::vector<GParamSpec*> own_properties(GstElement* element) {
   guint count = 0;
-  const std::unique_ptr<GParamSpec*, void (*)(gpointer)> all(g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count), g_free);
+  const std::unique_ptr<GParamSpec*, void (*)(gpointer)> all(
+      g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count), g_free);
   std::vector own(all.get(), all.get() + count);
   std::erase_if(own, [&](GParamSpec* property) { return property->owner_type != G_OBJECT_TYPE(element); });
   std::ranges::sort(own, {}, [](GParamSpec* property) { return std::string_view(property->name); });

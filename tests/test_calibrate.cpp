@@ -11,7 +11,9 @@ namespace {
 struct Lab {
   std::string camera;
 
-  explicit Lab(int copy) : camera(cat("spisrc instrument=rig.toml overwrite=true flaws=", copy, " ")) { capture("dark", "scene=dark built-location=built.toml"); }
+  explicit Lab(int copy) : camera(cat("spisrc instrument=rig.toml overwrite=true flaws=", copy, " ")) {
+    capture("dark", "scene=dark built-location=built.toml");
+  }
 
   void capture(const std::string& folder, const std::string& options, int frames = 4) const {
     std::filesystem::create_directory(folder);
@@ -26,7 +28,9 @@ struct Lab {
   }
 };
 
-std::string calibrate(const std::string& arguments, int status = 0) { return shell("gst-spi calibrate " + arguments + " --dark dark --overwrite", status); }
+std::string calibrate(const std::string& arguments, int status = 0) {
+  return shell("gst-spi calibrate " + arguments + " --dark dark --overwrite", status);
+}
 
 constexpr const char* line_captures = " hg 488 632.8 720/10=pass 808";
 
@@ -36,7 +40,8 @@ void write_wide_lenslet_rig() {
 }
 
 void expect_same_dispersion(const std::string& file) {
-  const auto [found, built] = std::pair(Spectrometer(load_instrument(file)).dispersion, Spectrometer(load_instrument("built.toml")).dispersion);
+  const auto [found, built] =
+      std::pair(Spectrometer(load_instrument(file)).dispersion, Spectrometer(load_instrument("built.toml")).dispersion);
   for (int place = 0; place < built.length(); place += 19) {
     for (const int across : {0, built.breadth() / 2, built.breadth() - 1}) {
       const auto nm = [&](const Dispersion& own) { return own.nm_at(place - own.shift_at(across)); };
@@ -60,7 +65,9 @@ void expect_same_plates(const std::string& file) {
 
 /// Of a board in a known state, through these stages: the RMS over pixels and bands.
 double error_on_board(const Lab& lab, const std::string& stages) {
-  const auto found = run(cat(lab.camera, "scene=white polarization=1,0.3,-0.4,0.2 noise=0.002 num-buffers=1 truth-location=truth.hdr ! ", stages));
+  const auto found =
+      run(cat(lab.camera,
+              "scene=white polarization=1,0.3,-0.4,0.2 noise=0.002 num-buffers=1 truth-location=truth.hdr ! ", stages));
   return rms_difference(found.frames.at(0), read_as_cube("truth.hdr"), true);
 }
 
@@ -68,8 +75,12 @@ SPI_TEST(lenslets_are_found_to_a_tenth_of_a_pixel_with_no_first_guess) {
   for (const int copy : {1, 2, 3}) {
     write_wide_lenslet_rig();
     if (copy == 3) {
-      write_file("rig.toml", edited_text(load_instrument("rig.toml"), "[sensor]\nwidth = 901\nheight = 700\n[lenslets]\nrows = 6\ncolumns = 7\npitch_px = 111.3\n"
-                                                                      "tilt_deg = -8.2\nsubimage_px = 102\n[bands]\nfirst_nm = 520\nlast_nm = 750\ncount = 24"), true);
+      write_file(
+          "rig.toml",
+          edited_text(load_instrument("rig.toml"),
+                      "[sensor]\nwidth = 901\nheight = 700\n[lenslets]\nrows = 6\ncolumns = 7\npitch_px = 111.3\n"
+                      "tilt_deg = -8.2\nsubimage_px = 102\n[bands]\nfirst_nm = 520\nlast_nm = 750\ncount = 24"),
+          true);
     }
     const Lab lab(copy);
     lab.capture("flat", "scene=white polarization=1,0.2,0,0.1");
@@ -78,7 +89,8 @@ SPI_TEST(lenslets_are_found_to_a_tenth_of_a_pixel_with_no_first_guess) {
     expect_in(calibrate("lenslets --flat flat --texture print -o grid.toml"), "Residual");
     const auto built = load_instrument("built.toml");
     const auto found = *load_instrument("grid.toml").lenslets;
-    EXPECT(found.rows == built.lenslets->rows && found.columns == built.lenslets->columns && found.subimage_px == built.lenslets->subimage_px - 2);
+    EXPECT(found.rows == built.lenslets->rows && found.columns == built.lenslets->columns &&
+           found.subimage_px == built.lenslets->subimage_px - 2);
     const auto size = sensor_size(built);
     const auto [corners, wanted] = std::pair(corners_of(found, size), corners_of(*built.lenslets, size));
     for (std::size_t index = 0; index < corners.size(); ++index) {
@@ -93,8 +105,11 @@ SPI_TEST(lenslets_are_found_to_a_tenth_of_a_pixel_with_no_first_guess) {
 
 SPI_TEST(uncalibrated_captures_become_a_right_stokes_cube) {
   write_wide_lenslet_rig();
-  write_file("parts.toml", "[sensor]\nsaturation_level = 65000\n[lenslets]\nrows = 2\ncolumns = 2\npitch_px = 50\nsubimage_px = 48\n"
-                           "[bands]\nfirst_nm = 425\nlast_nm = 845\ncount = 64\n" + bench::plates_text(two_plates), false);
+  write_file("parts.toml",
+             "[sensor]\nsaturation_level = 65000\n[lenslets]\nrows = 2\ncolumns = 2\npitch_px = 50\nsubimage_px = 48\n"
+             "[bands]\nfirst_nm = 425\nlast_nm = 845\ncount = 64\n" +
+                 bench::plates_text(two_plates),
+             false);
   const Lab lab(4);
   lab.capture("white", "scene=white polarization=1,-0.2,0.1,0.1", 16);
   lab.capture("print", "scene=texture");
@@ -119,7 +134,8 @@ SPI_TEST(uncalibrated_captures_become_a_right_stokes_cube) {
   expect_in(calibrate("modulator -i filter.toml --rows 1 0 60 120 -o no.toml", 1), "circular");
   expect_in(calibrate("filter -i grid.toml 488 808 -o no.toml", 1), "three or more");
   expect_in(calibrate("filter -i filter.toml hg 488 -o no.toml", 1), "cover only");
-  expect_in(calibrate("filter -i grid.toml hg 488 636=632.8 720/10=pass 808 -o no.toml", 1), "Check each one's wavelength");
+  expect_in(calibrate("filter -i grid.toml hg 488 636=632.8 720/10=pass 808 -o no.toml", 1),
+            "Check each one's wavelength");
   EXPECT(!std::filesystem::exists("no.toml"));
 }
 
@@ -129,7 +145,8 @@ SPI_TEST(plates_are_found_from_cubes_too) {
     write_file("rig.toml", edited_text(load_instrument("rig.toml"), bench::plates_text(plates)), true);
     const Lab lab(5);
     for (const int angle : {0, 45, 90, 135}) {
-      run(cat(lab.camera, "scene=white num-buffers=1 polarization=", angle, " ! remap instrument=built.toml dark=dark ! cubesink overwrite=true location=", angle, ".hdr"));
+      run(cat(lab.camera, "scene=white num-buffers=1 polarization=", angle,
+              " ! remap instrument=built.toml dark=dark ! cubesink overwrite=true location=", angle, ".hdr"));
     }
     shell("gst-spi calibrate modulator -i rig.toml 0.hdr 45.hdr 90.hdr 135.hdr -o found.toml --overwrite");
     expect_same_plates("found.toml");
@@ -138,7 +155,8 @@ SPI_TEST(plates_are_found_from_cubes_too) {
 
 SPI_TEST(a_slit_spectrograph_is_calibrated_and_measures) {
   write_slit_rig();
-  write_file("parts.toml", "[bands]\nfirst_nm = 430\nlast_nm = 830\ncount = 201\n" + bench::plates_text(two_plates), false);
+  write_file("parts.toml", "[bands]\nfirst_nm = 430\nlast_nm = 830\ncount = 201\n" + bench::plates_text(two_plates),
+             false);
   const Lab lab(6);
   lab.capture_lines();
   lab.capture("white", "scene=white polarization=1,0,0.25,0");
@@ -151,16 +169,24 @@ SPI_TEST(a_slit_spectrograph_is_calibrated_and_measures) {
 }
 
 SPI_TEST(a_calibrated_mosaic_has_a_fifth_of_the_error) {
-  for (const auto& [pattern, color] : {std::pair("90,45,135,0", "mono"), {"0,90,45,135", "mono"}, {"45,0,135,90", "grbg+1+1"}}) {
-    write_file("rig.toml", cat("[sensor]\nwidth = 301\nheight = 202\n[mosaic]\npattern = \"", pattern, "\"\ncolor = \"", color, "\""), true);
+  for (const auto& [pattern, color] :
+       {std::pair("90,45,135,0", "mono"), {"0,90,45,135", "mono"}, {"45,0,135,90", "grbg+1+1"}}) {
+    write_file(
+        "rig.toml",
+        cat("[sensor]\nwidth = 301\nheight = 202\n[mosaic]\npattern = \"", pattern, "\"\ncolor = \"", color, "\""),
+        true);
     const Lab lab(7);
-    for (const int angle : {0, 30, 60, 90, 120, 150}) lab.capture(cat(angle), cat("scene=white polarization=", angle), 16);
+    for (const int angle : {0, 30, 60, 90, 120, 150})
+      lab.capture(cat(angle), cat("scene=white polarization=", angle), 16);
     calibrate("mosaic 0 30 60 90 120 150 -o camera.toml");
     EXPECT(load_instrument("camera.toml").mosaic == load_instrument("rig.toml").mosaic);
     const auto error = [&](const std::string& state, double degree, const std::string& options) {
-      const auto found = run(cat(lab.camera, "scene=white noise=0 num-buffers=1 polarization=", state, " ! polardemosaic dark=dark ", options, " ! stokesmap"));
+      const auto found = run(cat(lab.camera, "scene=white noise=0 num-buffers=1 polarization=", state,
+                                 " ! polardemosaic dark=dark ", options, " ! stokesmap"));
       const auto& format = found.frames.at(0).format;
-      return rms_difference(found.frames[0], cube_of(format.width, format.height, 1, format.bands, [&](int, int, int) { return degree; }), true);
+      return rms_difference(
+          found.frames[0], cube_of(format.width, format.height, 1, format.bands, [&](int, int, int) { return degree; }),
+          true);
     };
     for (const auto& [state, degree] : {std::pair("1,0.3,-0.4,0", 0.5), {"1,0,0.9,0", 0.9}, {"1,-0.1,0,0", 0.1}})
       EXPECT_NEAR(error(state, degree, "instrument=camera.toml") / error(state, degree, ""), 0, 0.2);

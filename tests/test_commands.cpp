@@ -9,7 +9,14 @@ namespace spi::test {
 namespace {
 
 SPI_TEST(every_command_has_examples_and_conventional_exit_codes) {
-  std::vector<std::string> commands{"", "design", "score", "calibrate", "calibrate lenslets", "calibrate filter", "calibrate modulator", "calibrate mosaic"};
+  std::vector<std::string> commands{"",
+                                    "design",
+                                    "score",
+                                    "calibrate",
+                                    "calibrate lenslets",
+                                    "calibrate filter",
+                                    "calibrate modulator",
+                                    "calibrate mosaic"};
   if (has_networks()) commands.emplace_back("train");
   for (const auto& command : commands) {
     expect_in(shell(cat("gst-spi ", command, " --help")), "Example");
@@ -35,11 +42,14 @@ SPI_TEST(design_agrees_with_closed_forms) {
   EXPECT(one.unseen.size() == 1 && describe(one.unseen[0]) == "S0 - S1 - S2");
   // The fringes' true amplitude, which is sin 45° / 2 in narrow bands.
   for (Index band = 8; band < 72; band += 9)
-    EXPECT_NEAR(one.contrast[band], std::hypot((one.rows(band, 1) - one.rows(band, 2)) / std::sqrt(2), one.rows(band, 3)) / std::sqrt(0.125), 0.01);
+    EXPECT_NEAR(
+        one.contrast[band],
+        std::hypot((one.rows(band, 1) - one.rows(band, 2)) / std::sqrt(2), one.rows(band, 3)) / std::sqrt(0.125), 0.01);
   const auto& plate = paper.modulator->retarders[0];
   EXPECT_NEAR(one.per_fringe[30], 2 / (plate.waves(one.bands.nm[29]) - plate.waves(one.bands.nm[31])), 0.01);
   // Many narrow fringes make the four columns orthogonal, with mean squares of 1/4, 1/8, 1/16 and 1/16.
-  const auto thick = load_instrument("", "[bands]\nfirst_nm = 500\nlast_nm = 700\ncount = 400\n" + bench::plates_text({{3, 0}, {6, 45}}));
+  const auto thick = load_instrument(
+      "", "[bands]\nfirst_nm = 500\nlast_nm = 700\ncount = 400\n" + bench::plates_text({{3, 0}, {6, 45}}));
   const Assessment two(*thick.modulator, Sampled(thick, 0), 0.01);
   for (int component = 0; component < 4; ++component)
     EXPECT_NEAR(two.mean_noise[component] / (0.01 / 20), std::sqrt(std::array{4, 8, 16, 16}[component]), 0.1);
@@ -50,12 +60,16 @@ SPI_TEST(design_agrees_with_closed_forms) {
 
 SPI_TEST(proposed_plates_reconstruct_better_than_poor_ones) {
   write_lenslet_rig();
-  write_file("thin.toml", edited_text(load_instrument("rig.toml"), "[filter]\nfwhm_fraction = 0.03\n" + bench::plates_text({{0.12, 0}, {0.24, 45}})), false);
+  write_file("thin.toml",
+             edited_text(load_instrument("rig.toml"),
+                         "[filter]\nfwhm_fraction = 0.03\n" + bench::plates_text({{0.12, 0}, {0.24, 45}})),
+             false);
   expect_in(shell("gst-spi design thin.toml --optimize -o best.toml"), "Rank 4");
   expect_in(shell("gst-spi design thin.toml --optimize --plates 1 -o one.toml"), "Rank 3");
   expect_in(shell("gst-spi design thin.toml --optimize -o thin.toml --overwrite", 1), "is the instrument that is read");
   const auto error = [](const std::string& name) {
-    const auto found = run(cat("spisrc num-buffers=1 instrument=", name, ".toml truth-location=", name, ".hdr ! remap ! stokesdemod"));
+    const auto found =
+        run(cat("spisrc num-buffers=1 instrument=", name, ".toml truth-location=", name, ".hdr ! remap ! stokesdemod"));
     return rms_difference(found.frames.at(0), read_as_cube(name + ".hdr"));
   };
   EXPECT(error("best") < 0.7 * error("thin") && std::isfinite(error("one")));

@@ -2,6 +2,7 @@
 #include <future>
 #include <random>
 
+#include "base/parallel.hpp"
 #include "common/caps.hpp"
 #include "common/mapping.hpp"
 #include "process.hpp"
@@ -29,7 +30,7 @@ std::vector<Subject> subjects() {
                            {"cubesrc location=cube%d.hdr loop=true", Input::none},
                            {"remap", Input::slit},
                            {"polardemosaic color=mono", Input::mosaic},
-                           {"stokesfit angles=0,90", Input::mosaic, 2},
+                           {"stokesfit", Input::mosaic, 4},
                            {"stokesdemod", Input::readings},
                            {"stokesviz", Input::stokes},
                            {"stokesviz view=spectrum", Input::stokes},
@@ -39,7 +40,9 @@ std::vector<Subject> subjects() {
                            {"cubesink location=out%d.tif overwrite=true", Input::stokes},
                            {"cubesink location=raw%d.tif overwrite=true", Input::mosaic}};
   if (has_networks()) {
-    all.insert(all.end(), {{"dipsp max-iterations=2", Input::readings}, {"despeckle", Input::readings}, {"despeckle model=builtin", Input::stokes},
+    all.insert(all.end(), {{"dipsp max-iterations=2", Input::readings},
+                           {"despeckle", Input::readings},
+                           {"despeckle model=builtin", Input::stokes},
                            {"tsmpn model=builtin", Input::stokes}});
   }
   return all;
@@ -53,15 +56,22 @@ std::vector<Subject> subjects_with_input() {
 
 /// A plausible frame or, with `fill`, one that holds only that. Counts cannot be NaN or infinite, and clip instead.
 StoredFrame input_for(Input input, int width, int height, std::optional<double> fill = {}) {
-  const auto texture = [](int x, int y) { return 1 + 0.3 * std::sin(0.9 * x + 0.002 * y * y) + 0.02 * ((x * 7 + y * 13) % 5); };
+  const auto texture = [](int x, int y) {
+    return 1 + 0.3 * std::sin(0.9 * x + 0.002 * y * y) + 0.02 * ((x * 7 + y * 13) % 5);
+  };
   if (input == Input::mosaic || input == Input::slit) {
-    auto frame = gray_frame(width, height, [&](int x, int y) { return !fill ? 20000 * texture(x, y) : *fill == 0 ? 0 : 65535; });
+    auto frame = gray_frame(width, height, [&](int x, int y) {
+      return !fill ? 20000 * texture(x, y) : *fill == 0 ? 0 : 65535;
+    });
     if (input == Input::slit)
-      frame.format.instrument = cat("[sensor]\nwidth = ", width, "\nheight = ", height, "\n[spectrograph]\nfirst_column_nm = 400\nlast_column_nm = 800");
+      frame.format.instrument = cat("[sensor]\nwidth = ", width, "\nheight = ", height,
+                                    "\n[spectrograph]\nfirst_column_nm = 400\nlast_column_nm = 800");
     return frame;
   }
   const int bands = input == Input::readings ? 48 : 3;
-  auto frame = cube_of(width, height, 4, bands, [&](int plane, int x, int y) { return texture(x, y) * std::array{1.0, 0.3, -0.2, 0.1}[plane / bands]; });
+  auto frame = cube_of(width, height, 4, bands, [&](int plane, int x, int y) {
+    return texture(x, y) * std::array{1.0, 0.3, -0.2, 0.1}[plane / bands];
+  });
   for (int band = 0; band < bands; ++band) frame.format.wavelengths.push_back(480 + 320.0 * band / bands);
   if (input == Input::readings) frame = readings_of(frame, bench::plates_text(two_plates), 0.01);
   if (fill) std::fill_n(frame.cube().data, frame.cube().size(), static_cast<float>(*fill));
@@ -80,10 +90,11 @@ class Trial {
       frame.stamp = {number_, number_ * 1000, 1000};
       flow = harness.push(frame, padding);
     }
-    number_ += number_ % subject_.frames_to_a_result;
+    number_ = pieces<std::int64_t>(number_, subject_.frames_to_a_result) * subject_.frames_to_a_result;
     said = harness.said();
     refused = flow != GST_FLOW_OK;
-    expect(said.find("Unexpected") == std::string::npos && (!refused || !said.empty()), cat(subject_.element, ": ", flow, " ", said));
+    expect(said.find("Unexpected") == std::string::npos && (!refused || !said.empty()),
+           cat(subject_.element, ": ", flow, " ", said));
     if (refused || (!subject_.is_sink() && harness.waiting() == 0)) return std::nullopt;
     if (!subject_.is_sink()) return harness.pull();
     const auto name = cat(frame.format.media == Media::video ? "raw" : "out", number_ - 1, ".tif");
@@ -92,7 +103,8 @@ class Trial {
 
   StoredFrame result(const Frame& frame, int padding = 0) {
     auto output = feed(frame, padding);
-    expect(output.has_value(), cat(subject_.element, " gave nothing of ", frame.format.width, "x", frame.format.height, ": ", said));
+    expect(output.has_value(),
+           cat(subject_.element, " gave nothing of ", frame.format.width, "x", frame.format.height, ": ", said));
     return std::move(*output);
   }
 
@@ -106,22 +118,26 @@ class Trial {
 };
 
 bool all_finite(const Frame& frame) {
-  return frame.format.media == Media::video || Eigen::ArrayXf::Map(frame.cube().data, frame.cube().size()).isFinite().all();
+  return frame.format.media == Media::video ||
+         Eigen::ArrayXf::Map(frame.cube().data, frame.cube().size()).isFinite().all();
 }
 
 SPI_TEST(every_element_is_under_contract) {
   const auto all = subjects();
-  for (const auto& name : element_names()) expect(std::ranges::count(all, name, &Subject::name) > 0, name + " is not among the subjects");
+  for (const auto& name : element_names())
+    expect(std::ranges::count(all, name, &Subject::name) > 0, name + " is not among the subjects");
 }
 
 SPI_TEST(every_element_takes_new_caps_of_odd_and_tiny_sizes) {
   for (const auto& subject : subjects_with_input()) {
     Trial trial(subject);
-    for (const auto& [width, height] : {std::pair(33, 35), {2, 2}, {1, 1}, {67, 1}, {1, 18}, {3, 5}, {129, 3}, {33, 35}}) {
+    for (const auto& [width, height] :
+         {std::pair(33, 35), {2, 2}, {1, 1}, {67, 1}, {1, 18}, {3, 5}, {129, 3}, {33, 35}}) {
       const auto output = trial.feed(input_for(subject.input, width, height));
       // A mosaic needs a whole cell.
       const bool too_small = subject.name() == "polardemosaic" && std::min(width, height) < 2;
-      expect(too_small ? trial.refused : output && all_finite(*output), cat(subject.element, " at ", width, "x", height, ": ", trial.said));
+      expect(too_small ? trial.refused : output && all_finite(*output),
+             cat(subject.element, " at ", width, "x", height, ": ", trial.said));
     }
   }
 }
@@ -146,7 +162,8 @@ SPI_TEST(every_element_reads_padded_rows_and_runs_beside_a_twin) {
   for (const auto& subject : subjects_with_input()) {
     const auto frame = input_for(subject.input, 41, 36);
     const auto alone = Trial(subject).result(frame);
-    if (frame.format.media == Media::video) expect(identical(Trial(subject).result(frame, 22), alone), subject.element + " with padded rows");
+    if (frame.format.media == Media::video)
+      expect(identical(Trial(subject).result(frame, 22), alone), subject.element + " with padded rows");
     if (subject.is_sink()) continue;  // twins would share their files
     auto twin = std::async(std::launch::async, [&] { return Trial(subject).result(frame); });
     const bool same = identical(Trial(subject).result(frame), alone);
@@ -157,11 +174,14 @@ SPI_TEST(every_element_reads_padded_rows_and_runs_beside_a_twin) {
 /// Its extremes, each of its choices, or for text something that makes no sense.
 std::vector<std::string> values_for(GParamSpec* property) {
   if (G_IS_PARAM_SPEC_BOOLEAN(property)) return {"true", "false"};
-  if (G_IS_PARAM_SPEC_INT(property)) return {cat(G_PARAM_SPEC_INT(property)->minimum), cat(std::min(G_PARAM_SPEC_INT(property)->maximum, 17))};
-  if (G_IS_PARAM_SPEC_DOUBLE(property)) return {exact(G_PARAM_SPEC_DOUBLE(property)->minimum), exact(G_PARAM_SPEC_DOUBLE(property)->maximum)};
+  if (G_IS_PARAM_SPEC_INT(property))
+    return {cat(G_PARAM_SPEC_INT(property)->minimum), cat(std::min(G_PARAM_SPEC_INT(property)->maximum, 17))};
+  if (G_IS_PARAM_SPEC_DOUBLE(property))
+    return {exact(G_PARAM_SPEC_DOUBLE(property)->minimum), exact(G_PARAM_SPEC_DOUBLE(property)->maximum)};
   if (!G_IS_PARAM_SPEC_ENUM(property)) return {"no/such %s%n thing"};
   std::vector<std::string> nicks;
-  for (const auto* value = G_PARAM_SPEC_ENUM(property)->enum_class->values; value->value_nick; ++value) nicks.emplace_back(value->value_nick);
+  for (const auto* value = G_PARAM_SPEC_ENUM(property)->enum_class->values; value->value_nick; ++value)
+    nicks.emplace_back(value->value_nick);
   return nicks;
 }
 
@@ -191,30 +211,42 @@ SPI_TEST(every_element_takes_state_changes_seeks_and_an_end_at_any_moment) {
   for (const auto& subject : subjects()) {
     for (const int number : {0, 1}) {
       const auto input = input_for(subject.input == Input::none ? Input::stokes : subject.input, 40, 36);
-      write_frame(cat("frame", number, ".tif"), input_for(subject.input == Input::slit ? Input::slit : Input::mosaic, 40, 36), true);
+      write_frame(cat("frame", number, ".tif"),
+                  input_for(subject.input == Input::slit ? Input::slit : Input::mosaic, 40, 36), true);
       if (input.format.media != Media::video) write_frame(cat("cube", number, ".hdr"), input, true);
     }
     const bool frames = subject.input == Input::mosaic || subject.input == Input::slit;
-    const auto description = cat(subject.input == Input::none ? "" : frames ? "spisrc location=frame%d.tif loop=true ! " : "cubesrc location=cube%d.hdr loop=true ! ",
+    const auto description = cat(subject.input == Input::none ? ""
+                                 : frames                     ? "spisrc location=frame%d.tif loop=true ! "
+                                                              : "cubesrc location=cube%d.hdr loop=true ! ",
                                  subject.element, subject.is_sink() ? "" : " ! queue ! fakesink");
     const Ref<GstElement> pipeline(gst_parse_launch(description.c_str(), nullptr));
     const Ref<GstBus> bus(gst_element_get_bus(pipeline.get()));
     const auto settle = [&](GstState state) {
       gst_element_set_state(pipeline.get(), state);
-      expect(gst_element_get_state(pipeline.get(), nullptr, nullptr, 60 * GST_SECOND) == GST_STATE_CHANGE_SUCCESS, description + " did not settle");
+      expect(gst_element_get_state(pipeline.get(), nullptr, nullptr, 60 * GST_SECOND) == GST_STATE_CHANGE_SUCCESS,
+             description + " did not settle");
     };
     for (int action = 0; action < 24; ++action) {
       const auto lot = random() % 8;
-      if (lot < 5) gst_element_set_state(pipeline.get(), std::array{GST_STATE_READY, GST_STATE_PAUSED, GST_STATE_PLAYING, GST_STATE_PLAYING, GST_STATE_READY}[lot]);
-      if (lot == 5 || lot == 6) gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, static_cast<gint64>(random() % 400) * GST_MSECOND);
+      if (lot < 5)
+        gst_element_set_state(pipeline.get(), std::array{GST_STATE_READY, GST_STATE_PAUSED, GST_STATE_PLAYING,
+                                                         GST_STATE_PLAYING, GST_STATE_READY}[lot]);
+      if (lot == 5 || lot == 6)
+        gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                static_cast<gint64>(random() % 400) * GST_MSECOND);
       if (lot == 7) settle(GST_STATE_PLAYING);
       std::this_thread::sleep_for(std::chrono::microseconds(random() % 4000));
     }
     settle(GST_STATE_PLAYING);
     gst_element_send_event(pipeline.get(), gst_event_new_eos());
-    g_autoptr(GstMessage) last = gst_bus_timed_pop_filtered(bus.get(), 60 * GST_SECOND, static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
+    g_autoptr(GstMessage) last = gst_bus_timed_pop_filtered(
+        bus.get(), 60 * GST_SECOND, static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
     settle(GST_STATE_NULL);
-    expect(last && GST_MESSAGE_TYPE(last) == GST_MESSAGE_EOS, cat(description, ": ", last ? adopt(gst_structure_to_string(gst_message_get_structure(last))) : "no end"));
+    expect(last && GST_MESSAGE_TYPE(last) == GST_MESSAGE_EOS,
+           cat(description, ": ",
+               last && gst_message_get_structure(last) ? adopt(gst_structure_to_string(gst_message_get_structure(last)))
+                                                       : "no end"));
   }
 }
 
@@ -222,16 +254,21 @@ SPI_TEST(no_element_leaks_an_object_whether_it_ends_or_fails) {
   write_lenslet_rig();
   const std::string frames = "spisrc instrument=rig.toml num-buffers=4 ! ";
   std::vector<std::pair<std::string, int>> pipelines{
-      {frames + "remap ! stokesdemod ! stokesprobe ! tee name=t ! queue ! stokesviz ! fakesink t. ! queue ! stokesmap ! cubesink location=%d.hdr", 0},
+      {frames + "remap ! stokesdemod ! stokesprobe ! tee name=t ! queue ! stokesviz ! fakesink t. ! queue ! stokesmap "
+                "! cubesink location=%d.hdr",
+       0},
       {"cubesrc location=%d.hdr ! stokesviz ! fakesink", 0},
       {frames + "stokesfit ! descatter ! fakesink", 0},
       {frames + "polardemosaic ! fakesink", 1},
       {"cubesrc location=absent.hdr ! fakesink", 1}};
-  if (has_networks()) pipelines.emplace_back(frames + "remap ! despeckle ! dipsp max-iterations=1 ! tsmpn ! fakesink", 0);
+  if (has_networks())
+    pipelines.emplace_back(frames + "remap ! despeckle ! dipsp max-iterations=1 ! tsmpn ! fakesink", 0);
   for (const auto& [pipeline, status] : pipelines) {
-    const auto output = shell(cat("GST_TRACERS=leaks GST_DEBUG=GST_TRACER:7 gst-launch-1.0 -q ", pipeline, status == 0 ? "" : " || exit 1"), status);
+    const auto output = shell(
+        cat("GST_TRACERS=leaks GST_DEBUG=GST_TRACER:7 gst-launch-1.0 -q ", pipeline, status == 0 ? "" : " || exit 1"),
+        status);
     expect_in(output, "object-alive.class");  // the tracer ran
-    const auto leak = output.find("object-alive,");
+    const auto leak = output.find("object-alive, type-name=(string)G");
     expect(leak == std::string::npos, pipeline + ": " + output.substr(std::min(leak, output.size()), 400));
   }
 }

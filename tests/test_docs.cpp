@@ -16,8 +16,12 @@ std::string range_of(GParamSpec* property) {
     const auto* own = G_PARAM_SPEC_INT(property);
     return own->maximum == G_MAXINT ? cat(own->minimum, " or more") : cat(own->minimum, " to ", own->maximum);
   }
-  if (G_IS_PARAM_SPEC_DOUBLE(property)) return cat(G_PARAM_SPEC_DOUBLE(property)->minimum, " to ", G_PARAM_SPEC_DOUBLE(property)->maximum);
-  return G_IS_PARAM_SPEC_BOOLEAN(property) ? "true, false" : G_IS_PARAM_SPEC_STRING(property) ? "text" : G_IS_PARAM_SPEC_ENUM(property) ? "a choice" : "a fraction";
+  if (G_IS_PARAM_SPEC_DOUBLE(property))
+    return cat(G_PARAM_SPEC_DOUBLE(property)->minimum, " to ", G_PARAM_SPEC_DOUBLE(property)->maximum);
+  return G_IS_PARAM_SPEC_BOOLEAN(property)  ? "true, false"
+         : G_IS_PARAM_SPEC_STRING(property) ? "text"
+         : G_IS_PARAM_SPEC_ENUM(property)   ? "a choice"
+                                            : "a fraction";
 }
 
 std::string row_of(GParamSpec* property) {
@@ -27,18 +31,21 @@ std::string row_of(GParamSpec* property) {
   if (G_IS_PARAM_SPEC_ENUM(property)) {
     auto* choices = G_PARAM_SPEC_ENUM(property)->enum_class;
     shown = g_enum_get_value(choices, g_value_get_enum(initial))->value_nick;
-    for (const auto* value = choices->values; value->value_nick; ++value) meaning += cat("<br>`", value->value_nick, "`: ", cell(value->value_name));
+    for (const auto* value = choices->values; value->value_nick; ++value)
+      meaning += cat("<br>`", value->value_nick, "`: ", cell(value->value_name));
   } else if (G_IS_PARAM_SPEC_STRING(property)) {
     shown = g_value_get_string(initial) ? g_value_get_string(initial) : "";
   } else {
     shown = G_IS_PARAM_SPEC_DOUBLE(property) ? exact(g_value_get_double(initial)) : adopt(gst_value_serialize(initial));
   }
-  return cat("| `", property->name, "` | ", range_of(property), " | ", shown.empty() ? "none" : shown, " | ", meaning, " |\n");
+  return cat("| `", property->name, "` | ", range_of(property), " | ", shown.empty() ? "none" : shown, " | ", meaning,
+             " |\n");
 }
 
 std::string section_of(const std::string& name) {
   const gst::Ref<GstElement> element(GST_ELEMENT(gst_object_ref_sink(gst_element_factory_make(name.c_str(), nullptr))));
-  std::string text = cat("\n## ", name, "\n\n", gst_element_get_metadata(element.get(), GST_ELEMENT_METADATA_DESCRIPTION), ".\n\n");
+  std::string text =
+      cat("\n## ", name, "\n\n", gst_element_get_metadata(element.get(), GST_ELEMENT_METADATA_DESCRIPTION), ".\n\n");
   for (const auto& [pad, verb] : {std::pair("sink", "Takes"), {"src", "Gives"}}) {
     GstPadTemplate* port = gst_element_get_pad_template(element.get(), pad);
     std::vector<std::string> types;
@@ -55,7 +62,8 @@ SPI_TEST(the_element_reference_is_that_of_the_built_plugins) {
   if (!has_networks()) return;
   g_unsetenv("GST_SPI_CAMERA_INTERFACES");  // for its default; no element is started here
   std::string text =
-      "# Elements\n\n`./run reference` writes this page from the built plugins. A filter's or a sink's properties can change while it plays,\n"
+      "# Elements\n\n`./run reference` writes this page from the built plugins. A filter's or a sink's properties can "
+      "change while it plays,\n"
       "and a source's only before it starts. Sources also have GStreamer's own, such as `num-buffers`.\n";
   for (const auto& name : element_names()) text += section_of(name);
   const auto page = source_root / "docs/elements.md";
@@ -75,7 +83,8 @@ std::vector<std::string> commands_in(const Path& page) {
     } else if (inside) {
       blocks.back() += cat(line, "\n");
     } else if (line.find("src ") != std::string_view::npos) {
-      expect(!std::regex_search(std::string(line), std::regex("src [^`|]*! ")) || line.starts_with('|'), cat(page.string(), ": this is not in an sh block: ", line));
+      expect(!std::regex_search(std::string(line), std::regex("src [^`|]*! ")) || line.starts_with('|'),
+             cat(page.string(), ": this is not in an sh block: ", line));
     }
   }
   return blocks;
@@ -84,10 +93,14 @@ std::vector<std::string> commands_in(const Path& page) {
 /// As a reader would, but with no window, the fake camera, and two steps of training.
 void follow(const Path& page, const std::string& folder) {
   write_file("run", "#!/bin/sh\n[ \"$1\" != --system ] || shift\nexec \"$@\"\n", true);
-  std::string script = cat("chmod +x run; ln -sf '", (source_root / "launch").string(), "' '", (source_root / "examples").string(), "' .\n",
-                           "mkdir -p ", folder, "; cd ", folder, "; export SINK=fakesink\n");
-  for (const auto& block : commands_in(page)) script += SPI_CAMERAS || block.find("camera-name") == std::string::npos ? block : "";
-  for (const auto& [written, instead] : {std::pair("autovideosink", "fakesink num-buffers=2"), {"--minutes [0-9]+", "--steps 2"}, {"dipsp !", "dipsp max-iterations=5 !"}})
+  std::string script =
+      cat("chmod +x run; ln -sf '", (source_root / "launch").string(), "' '", (source_root / "examples").string(),
+          "' .\n", "mkdir -p ", folder, "; cd ", folder, "; export SINK=fakesink\n");
+  for (const auto& block : commands_in(page))
+    script += SPI_CAMERAS || block.find("camera-name") == std::string::npos ? block : "";
+  for (const auto& [written, instead] : {std::pair("autovideosink", "fakesink num-buffers=2"),
+                                         {"--minutes [0-9]+", "--steps 2"},
+                                         {"dipsp !", "dipsp max-iterations=5 !"}})
     script = std::regex_replace(script, std::regex(written), instead);
   shell(script);
 }

@@ -24,7 +24,8 @@ double number(const std::string& cell) { return parse_number(cell).value(); }
 SPI_TEST(regions_are_averaged_as_vectors_over_their_valid_pixels) {
   // Columns alternate between 175° and 5°, whose mean is 0°, not 90°.
   auto frame = cube_of(40, 9, 4, 2, [](int plane, int x, int) {
-    return (1 + plane % 2) * std::array{1000.0 + x % 2, 500 * std::cos(radians(10)), (x % 2 * 1000 - 500) * std::sin(radians(10)), -200.0}[plane / 2];
+    return (1 + plane % 2) * std::array{1000.0 + x % 2, 500 * std::cos(radians(10)),
+                                        (x % 2 * 1000 - 500) * std::sin(radians(10)), -200.0}[plane / 2];
   });
   frame.format.wavelengths = {500, 600};
   frame.stamp = {7, 350000000, 1};
@@ -34,8 +35,10 @@ SPI_TEST(regions_are_averaged_as_vectors_over_their_valid_pixels) {
   const auto passed = probe.process(frame);
   EXPECT(identical(passed, frame) && passed.stamp == frame.stamp && !passed.format.regions.empty());
   const auto rows = read_rows("out.csv");
-  EXPECT(rows.size() == 4 && rows[0].at("frame") == "7" && rows[0].at("time_s") == "0.35" && rows[1].at("wavelength_nm") == "600");
-  EXPECT(rows[0].at("region") == "left" && rows[0].at("valid") == "58" && rows[1].at("valid") == "60" && rows[3].at("region") == "2");
+  EXPECT(rows.size() == 4 && rows[0].at("frame") == "7" && rows[0].at("time_s") == "0.35" &&
+         rows[1].at("wavelength_nm") == "600");
+  EXPECT(rows[0].at("region") == "left" && rows[0].at("valid") == "58" && rows[1].at("valid") == "60" &&
+         rows[3].at("region") == "2");
   EXPECT_NEAR(number(rows[1].at("S0")), 2001, 1e-3);
   EXPECT_NEAR(number(rows[1].at("S0_sd")), 1, 1e-4);
   EXPECT_NEAR(number(rows[0].at("DoLP")), 500 * std::cos(radians(10)) / 1000.5, 1e-6);
@@ -46,9 +49,12 @@ SPI_TEST(regions_are_averaged_as_vectors_over_their_valid_pixels) {
 }
 
 SPI_TEST(the_probe_reports_nothing_that_was_not_measured) {
-  Harness("stokesprobe location=linear.csv").process(cube_of(3, 3, 3, 1, [](int plane, int, int) { return plane == 0 ? 1 : 0.5; }));
+  Harness("stokesprobe location=linear.csv").process(cube_of(3, 3, 3, 1, [](int plane, int, int) {
+    return plane == 0 ? 1 : 0.5;
+  }));
   const auto linear = read_rows("linear.csv").at(0);
-  EXPECT(linear.at("S3") == "NaN" && linear.at("DoP") == "NaN" && std::abs(number(linear.at("AoLP")) - 22.5) < 1e-3 && linear.at("valid") == "9");
+  EXPECT(linear.at("S3") == "NaN" && linear.at("DoP") == "NaN" && std::abs(number(linear.at("AoLP")) - 22.5) < 1e-3 &&
+         linear.at("valid") == "9");
   auto assumed = cube_of(3, 3, 4, 1, [](int plane, int, int) { return std::array{1.0, 0.2, -0.2, 0.1}[plane]; });
   assumed.format.unseen = {{1 / std::sqrt(3), -1 / std::sqrt(3), -1 / std::sqrt(3), 0}};
   Harness("stokesprobe location=assumed.csv").process(assumed);
@@ -66,11 +72,16 @@ SPI_TEST(wrong_regions_and_taken_names_are_refused) {
 SPI_TEST(the_spectrum_view_draws_each_regions_curves) {
   auto frame = cube_of(20, 20, 4, 30, [](int plane, int x, int) { return plane < 30 ? 1 + x / 10 : 0.2; });
   const auto count_of = [&](const std::string& regions, std::array<std::uint8_t, 3> rgb) {
-    const auto picture = Harness(cat("stokesprobe regions=\"", regions, "\" ! stokesviz view=spectrum ! capsfilter caps=video/x-raw,format=RGB")).process(frame);
+    const auto picture = Harness(cat("stokesprobe regions=\"", regions,
+                                     "\" ! stokesviz view=spectrum ! capsfilter caps=video/x-raw,format=RGB"))
+                             .process(frame);
     int count = 0;
     for (int y = 0; y < picture.format.height; ++y) {
       for (std::ptrdiff_t x = picture.format.width / 3; x < picture.format.width; ++x)
-        count += std::ranges::equal(std::span(picture.row(y) + 3 * x, 3), rgb, [](int one, int other) { return std::abs(one - other) < 60; }) ? 1 : 0;
+        count += std::ranges::equal(std::span(picture.row(y) + 3 * x, 3), rgb,
+                                    [](int one, int other) { return std::abs(one - other) < 60; })
+                     ? 1
+                     : 0;
     }
     return count;
   };

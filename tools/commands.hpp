@@ -15,7 +15,8 @@ void add_calibrate_command(CLI::App& program);
 void add_score_command(CLI::App& program);
 
 /// Parses and runs what `describe` sets up, and returns the exit status.
-inline int run_program(const char* description, const char* name, int argc, char** argv, const std::function<void(CLI::App&)>& describe) noexcept try {
+inline int run_program(const char* description, const char* name, int argc, char** argv,
+                       const std::function<void(CLI::App&)>& describe) noexcept try {
   CLI::App program(description, name);
   program.set_version_flag("--version", "gst-spi " SPI_VERSION);
   describe(program);

@@ -28,11 +28,15 @@ Instrument optimized(const Instrument& instrument, const Sampled& sampled, const
   const auto& material = named != materials().end() ? *named : own ? *own : materials().front();
   const auto plates = best_plates(options.plates, material, before.polarizer, sampled, options.noise);
   auto result = with_plates(instrument, plates);
-  result = options.plates == 1 ? edited(result, "[modulator]\nassume = \"least-polarized\"") : edited(result, "", {"modulator.assume"});
+  result = options.plates == 1 ? edited(result, "[modulator]\nassume = \"least-polarized\"")
+                               : edited(result, "", {"modulator.assume"});
   std::cout << "Proposed, in the order that light meets them:\n";
   for (const auto& plate : result.modulator->retarders)
-    std::cout << cat("  ", material.name, ", ", plate.thickness_mm, " mm, fast axis at ", plate.angle_deg, " degrees\n");
-  const auto error = [&](const Modulator& modulator) { return TextTable::fixed(expected_error(modulator, sampled, options.noise), 4); };
+    std::cout << cat("  ", material.name, ", ", plate.thickness_mm, " mm, fast axis at ", plate.angle_deg,
+                     " degrees\n");
+  const auto error = [&](const Modulator& modulator) {
+    return TextTable::fixed(expected_error(modulator, sampled, options.noise), 4);
+  };
   std::cout << "Expected error in what they measure, for typical spectra: " << error(*result.modulator) << " of S0"
             << (instrument.modulator ? ", against " + error(before) + " as given" : "") << ".\n\n";
   return result;
@@ -43,13 +47,17 @@ void run(const DesignOptions& options) {
   if (!options.plot.empty()) check_writable(options.plot, options.overwrite);
   auto instrument = load_instrument(options.instrument);
   if (instrument.mosaic && !instrument.modulator) {
-    if (options.optimize || !options.plot.empty()) throw Error(Fault::settings, "A mosaic has no plates to optimize and no spectrum to plot. Leave out those options.");
+    if (options.optimize || !options.plot.empty())
+      throw Error(Fault::settings,
+                  "A mosaic has no plates to optimize and no spectrum to plot. Leave out those options.");
     std::cout << assess_mosaic(options.noise);
     return;
   }
   const Sampled sampled(instrument, options.fwhm);
   if (options.optimize) instrument = optimized(instrument, sampled, options);
-  if (!instrument.modulator) throw Error(Fault::settings, options.instrument, " has no [modulator]. Add its plates, or have some proposed with --optimize.");
+  if (!instrument.modulator)
+    throw Error(Fault::settings, options.instrument,
+                " has no [modulator]. Add its plates, or have some proposed with --optimize.");
   const Assessment assessment(*instrument.modulator, sampled, options.noise);
   std::cout << assessment.report();
   if (!options.plot.empty()) assessment.figure().write(options.plot, options.overwrite);
@@ -61,18 +69,33 @@ void run(const DesignOptions& options) {
 void add_design_command(CLI::App& program) {
   const auto options = std::make_shared<DesignOptions>();
   auto* command = program.add_subcommand("design", "Tell what an instrument can measure, and propose plates for it");
-  command->add_option("INSTRUMENT", options->instrument, "A file or a built-in name; [bands] is enough to describe a spectrometer")->required();
-  command->add_option("--noise", options->noise, "Of one reading, as a fraction of S0")->check(CLI::Range(1e-4, 1.0))->capture_default_str();
-  command->add_option("--fwhm", options->fwhm, "The bands' width in nm, instead of the instrument's")->check(CLI::Range(1e-3, 1e3));
+  command
+      ->add_option("INSTRUMENT", options->instrument,
+                   "A file or a built-in name; [bands] is enough to describe a spectrometer")
+      ->required();
+  command->add_option("--noise", options->noise, "Of one reading, as a fraction of S0")
+      ->check(CLI::Range(1e-4, 1.0))
+      ->capture_default_str();
+  command->add_option("--fwhm", options->fwhm, "The bands' width in nm, instead of the instrument's")
+      ->check(CLI::Range(1e-3, 1e3));
   command->add_option("--plot", options->plot, "A PNG file to draw the curves in");
-  auto* optimize = command->add_flag("--optimize", options->optimize, "Propose thicknesses and angles for this spectrometer");
-  command->add_option("--plates", options->plates, "How many to propose")->check(CLI::Range(1, 2))->capture_default_str()->needs(optimize);
+  auto* optimize =
+      command->add_flag("--optimize", options->optimize, "Propose thicknesses and angles for this spectrometer");
+  command->add_option("--plates", options->plates, "How many to propose")
+      ->check(CLI::Range(1, 2))
+      ->capture_default_str()
+      ->needs(optimize);
   std::vector<std::string> names;
   for (const auto& material : materials()) names.emplace_back(material.name);
-  command->add_option("--material", options->material, "Of the proposed plates; by default the instrument's, or quartz")->check(CLI::IsMember(names))->needs(optimize);
-  command->add_option("-o,--output", options->output, "An instrument file to write with the proposed plates")->needs(optimize);
+  command->add_option("--material", options->material, "Of the proposed plates; by default the instrument's, or quartz")
+      ->check(CLI::IsMember(names))
+      ->needs(optimize);
+  command->add_option("-o,--output", options->output, "An instrument file to write with the proposed plates")
+      ->needs(optimize);
   command->add_flag("--overwrite", options->overwrite, "Replace outputs that exist already");
-  command->footer("Examples:\n  gst-spi design mini-orrisp --plot design.png\n  gst-spi design parts.toml --optimize --plates 2 --output rig.toml");
+  command->footer(
+      "Examples:\n  gst-spi design mini-orrisp --plot design.png\n  gst-spi design parts.toml --optimize --plates 2 "
+      "--output rig.toml");
   command->callback([options] { run(*options); });
 }
 

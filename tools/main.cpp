@@ -10,7 +10,8 @@ namespace {
 [[noreturn]] void train(char** arguments) {
   const auto program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("gst-spi-train");
   execv(program.c_str(), arguments);
-  throw std::runtime_error("train needs " + program.string() + ", which is built only with LibTorch. Install that, and build again.");
+  throw std::runtime_error("train needs " + program.string() +
+                           ", which is built only with LibTorch. Install that, and build again.");
 }
 
 }  // namespace
@@ -24,7 +25,8 @@ int main(int argc, char** argv) {
     spi::add_score_command(program);
     program.add_subcommand("train", spi::about_training);
     program.footer(
-        "Examples:\n  gst-spi design mini-orrisp\n  gst-spi calibrate mosaic --help\n  gst-spi score scene.hdr truth.hdr\n\n"
+        "Examples:\n  gst-spi design mini-orrisp\n  gst-spi calibrate mosaic --help\n  gst-spi score scene.hdr "
+        "truth.hdr\n\n"
         "Exit status: 0 on success, 1 on a failure, 2 on a wrong command line, 130 if interrupted.");
   });
 }

@@ -51,33 +51,37 @@ void run(const TrainingOptions& options) {
 void describe(CLI::App& command) {
   const auto options = std::make_shared<TrainingOptions>();
   command.add_option("FOLDER", options->folder,
-                      "Holds scattered/ (raw mosaics or Stokes cubes) and clear/ (pictures), paired by name");
+                     "Holds scattered/ (raw mosaics or Stokes cubes) and clear/ (pictures), paired by name");
   command.add_option("-o,--output", options->output, "The model to write, such as rig.safetensors")->required();
   command.add_option("--minutes", options->minutes, "How long to train, for all folds together")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   command.add_option("--steps", options->steps, "Train each fold for so many steps instead")
       ->check(CLI::PositiveNumber);
-  command.add_option("--folds", options->folds,
-                   "Cross-validate, and keep the best fold's model; without it, a tenth is held out")
+  command
+      .add_option("--folds", options->folds,
+                  "Cross-validate, and keep the best fold's model; without it, a tenth is held out")
       ->check(CLI::Range(1, 20));
   command.add_option("--from", options->from, "A model to fine-tune");
-  command.add_option(
+  command
+      .add_option(
           "--preset", options->preset,
           "default, for 2 cores; paper, with the paper's sizes; or speckle, which remakes despeckle's built-in weights")
       ->check(CLI::IsMember({"default", "paper", "speckle"}));
-  command.add_option("--resolution", options->resolution,
-                   "The longer side at which the networks see a frame: 64 by default, 256 for paper")
+  command
+      .add_option("--resolution", options->resolution,
+                  "The longer side at which the networks see a frame: 64 by default, 256 for paper")
       ->check(CLI::Range(8, 1024));
   command.add_option("--crop", options->crop, "Train on squares of this side, at that resolution")
       ->check(CLI::Range(8, 1024));
   command.add_flag("--plain", options->plain,
-                    "Make up no objects: for a medium that does not simply blur, or pairs that are not aligned");
+                   "Make up no objects: for a medium that does not simply blur, or pairs that are not aligned");
   command.add_option("--seed", options->seed, "Of the weights, the split and the batches")
       ->check(CLI::NonNegativeNumber);
   const std::map<std::string, Device> devices{
       {"auto", Device::automatic}, {"cpu", Device::cpu}, {"cuda", Device::cuda}};
-  command.add_option_function<std::string>(
+  command
+      .add_option_function<std::string>(
           "--device", [=](const std::string& name) { options->device = devices.at(name); }, "Where to train")
       ->check(CLI::IsMember(devices));
   command.add_flag("--overwrite", options->overwrite, "Replace a model that exists already");
@@ -94,4 +98,6 @@ void describe(CLI::App& command) {
 }  // namespace
 }  // namespace spi
 
-int main(int argc, char** argv) { return spi::run_program(spi::about_training, "gst-spi train", argc, argv, spi::describe); }
+int main(int argc, char** argv) {
+  return spi::run_program(spi::about_training, "gst-spi train", argc, argv, spi::describe);
+}

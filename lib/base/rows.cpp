@@ -60,7 +60,9 @@ int clear(Rows<float> rows, int row_count, int length, float limit, float* valid
   return length - invalid;
 }
 
-void weigh(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length) {
+void weigh(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length,
+           const void* maps) {
+  Upcoming upcoming(maps);
   for (std::ptrdiff_t row = 0; row < std::ssize(taps); ++row) {
     const auto& own = taps[row];
     float* to = out[row];
@@ -72,6 +74,7 @@ void weigh(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows
         weights[tap] = all(static_cast<float>(own[tap].weight));
       }
       for_vectors(length, [&](int x, int count) HWY_ATTR {
+        upcoming.fetch();
         Vec sum = load(rows[0] + x) * weights[0];
         for (int tap = 1; tap < 4; ++tap) sum = hn::MulAdd(load(rows[tap] + x), weights[tap], sum);
         stream(sum, to + x, count);
@@ -109,8 +112,9 @@ int clear_invalid(Rows<float> rows, int count, int length, float limit, float* v
   return HWY_DYNAMIC_DISPATCH(clear)(rows, count, length, limit, valid);
 }
 
-void weigh_rows(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length) {
-  HWY_DYNAMIC_DISPATCH(weigh)(taps, in, out, length);
+void weigh_rows(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length,
+                const void* upcoming) {
+  HWY_DYNAMIC_DISPATCH(weigh)(taps, in, out, length, upcoming);
 }
 
 void transpose(Rows<const float> in, int count, int length, Rows<float> out) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/matrix.hpp"
 #include "base/interpolation.hpp"
+#include "base/matrix.hpp"
 
 // Vector arithmetic on rows of floats.
 namespace spi {
@@ -17,8 +17,9 @@ void bin_row(const float* in, int bin, float gain, float* out, int length);
 int clear_invalid(Rows<float> rows, int count, int length, float limit, float* valid);
 
 /// Row i of `out` is the sum of the rows of `in` that `taps[i]` weighs, or NaN if it has none. It bypasses the cache,
-/// and reads `in` to a whole vector.
-void weigh_rows(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length);
+/// and reads `in` to a whole vector. Meanwhile it fetches any `upcoming` packed maps.
+void weigh_rows(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length,
+                const void* upcoming = nullptr);
 
 /// Turns `count` rows of `length` into columns. Both must have room up to a multiple of 4.
 void transpose(Rows<const float> in, int count, int length, Rows<float> out);

@@ -50,6 +50,19 @@ HWY_INLINE void stream(Vec value, float* to, int count = lanes) {
   store(value, to, count);
 }
 
+/// Fetches packed maps that a later loop will read, a vector's worth at each call. A loop that waits for its stores has
+/// the time, and the later one has not.
+class Upcoming {
+ public:
+  explicit Upcoming(const void* maps) : at_(reinterpret_cast<std::uintptr_t>(maps)) {}
+  HWY_INLINE void fetch() {
+    if (at_ != 0) __builtin_prefetch(reinterpret_cast<const void*>(at_ += lanes * 9 / 4), 0, 2);
+  }
+
+ private:
+  std::uintptr_t at_;
+};
+
 /// Calls `step(index, count)` for each vector of a row; `count` is `lanes` but for the last.
 template <class Step>
 HWY_INLINE HWY_FLATTEN void for_vectors(int length, const Step& step) {

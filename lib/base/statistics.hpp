@@ -17,7 +17,8 @@ Number quantile(std::vector<Number> values, double fraction) {
 }
 
 /// The same from about `samples` values, spread evenly.
-inline float sampled_quantile(const float* values, std::ptrdiff_t count, double fraction, std::ptrdiff_t samples = 20011) {
+inline float sampled_quantile(const float* values, std::ptrdiff_t count, double fraction,
+                              std::ptrdiff_t samples = 20011) {
   std::vector<float> sample;
   for (std::ptrdiff_t at = 0; at < count; at += (count / samples) | 1) sample.push_back(values[at]);
   return quantile(std::move(sample), fraction);

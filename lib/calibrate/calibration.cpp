@@ -28,8 +28,9 @@ Capture Bench::read(const std::string& location) {
   if (const auto known = instrument.sensor.value_or(Sensor()).size; !known) {
     instrument = with_sensor_size(instrument, size);
   } else if (*known != size) {
-    throw Error(Fault::reading, location, " is ", size[0], "x", size[1], ", but the instrument's sensor or the captures before it are ",
-                (*known)[0], "x", (*known)[1], ". Capture whole frames, or correct [sensor].");
+    throw Error(Fault::reading, location, " is ", size[0], "x", size[1],
+                ", but the instrument's sensor or the captures before it are ", (*known)[0], "x", (*known)[1],
+                ". Capture whole frames, or correct [sensor].");
   }
   return capture;
 }
@@ -67,7 +68,8 @@ void complete_bands(Calibration& calibration) {
     for (int y = 0; y < side; ++y) {
       std::vector<double> nm;
       for (const auto& [left, top] : corners) {
-        if (top + y >= 0 && top + y <= height - 1 && left + side / 2.0 >= 0 && left + side / 2.0 < width) nm.push_back(filter.nm_at(top + y));
+        if (top + y >= 0 && top + y <= height - 1 && left + side / 2.0 >= 0 && left + side / 2.0 < width)
+          nm.push_back(filter.nm_at(top + y));
       }
       if (nm.size() < 2) return;
       const double half_step = (std::ranges::max(nm) - std::ranges::min(nm)) / static_cast<double>(2 * nm.size() - 2);
@@ -75,7 +77,8 @@ void complete_bands(Calibration& calibration) {
       high = std::min(high, std::ranges::max(nm) + half_step);
       count = std::min(count, std::ssize(nm));
     }
-    instrument = edited(instrument, cat("[bands]\nfirst_nm = ", std::ceil(low), "\nlast_nm = ", std::floor(high), "\ncount = ", count));
+    instrument = edited(
+        instrument, cat("[bands]\nfirst_nm = ", std::ceil(low), "\nlast_nm = ", std::floor(high), "\ncount = ", count));
     calibration.report += cat("Added [bands]: ", count, " from ", std::ceil(low), " to ", std::floor(high), " nm.\n");
   }
   try {

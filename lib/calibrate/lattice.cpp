@@ -19,11 +19,14 @@ cv::Mat1f autocorrelation(const cv::Mat1f& picture) {
     cv::idft(padded, padded, cv::DFT_SCALE | cv::DFT_REAL_OUTPUT);
     return padded;
   };
-  const cv::Mat1f means = correlate(picture) / no_less_than(correlate(cv::Mat1f(picture.size(), 1)), 0.1 * static_cast<double>(picture.total()));
+  const cv::Mat1f means = correlate(picture) / no_less_than(correlate(cv::Mat1f(picture.size(), 1)),
+                                                            0.1 * static_cast<double>(picture.total()));
   return means / means(0, 0);
 }
 
-float at_lag(const cv::Mat1f& lags, int x, int y) { return lags((y % lags.rows + lags.rows) % lags.rows, (x % lags.cols + lags.cols) % lags.cols); }
+float at_lag(const cv::Mat1f& lags, int x, int y) {
+  return lags((y % lags.rows + lags.rows) % lags.rows, (x % lags.cols + lags.cols) % lags.cols);
+}
 
 /// The highest point within two pixels, between pixels.
 Place peak_near(const cv::Mat1f& lags, Place guess) {
@@ -68,7 +71,8 @@ cv::Mat1f folded(const cv::Mat1f& even, Place origin, Place step) {
   for (int row = -reach; row <= reach; ++row) {
     for (int column = -reach; column <= reach; ++column) {
       const Place place = origin + step * Place(column, row);
-      const cv::Rect window(static_cast<int>(std::lround(place.real())) - half, static_cast<int>(std::lround(place.imag())) - half, sum.cols, sum.rows);
+      const cv::Rect window(static_cast<int>(std::lround(place.real())) - half,
+                            static_cast<int>(std::lround(place.imag())) - half, sum.cols, sum.rows);
       const auto inside = window & cv::Rect({0, 0}, even.size());
       if (inside.empty()) continue;
       sum(inside - window.tl()) += even(inside);
@@ -88,7 +92,8 @@ cv::Mat1f evened(const cv::Mat1f& flat) {
   parallel_each(flat.rows, [&](int y) {
     // Over some rows, in case whole rows lie between lenslets.
     const int reach = flat.rows / 100 + 1;
-    const float usual = quantile(std::vector(levels.begin() + std::max(0, y - reach), levels.begin() + std::min(flat.rows, y + reach + 1)), 0.5);
+    const float usual = quantile(
+        std::vector(levels.begin() + std::max(0, y - reach), levels.begin() + std::min(flat.rows, y + reach + 1)), 0.5);
     const float gain = 1 / std::max({levels[y] > usual / 2 ? levels[y] : usual, dimmest});
     for (int x = 0; x < flat.cols; ++x) even(y, x) = flat(y, x) * gain < 1.5F ? flat(y, x) * gain : 1;
   });
@@ -99,7 +104,8 @@ std::optional<Lattice> find_lattice(const cv::Mat1f& even) {
   const int bin = pieces(std::max(even.cols, even.rows), 1000);
   if (std::min(even.cols, even.rows) < 24 * bin) return std::nullopt;
   cv::Mat1f small;
-  cv::resize(even({0, 0, even.cols / bin * bin, even.rows / bin * bin}), small, {even.cols / bin, even.rows / bin}, 0, 0, cv::INTER_AREA);
+  cv::resize(even({0, 0, even.cols / bin * bin, even.rows / bin * bin}), small, {even.cols / bin, even.rows / bin}, 0,
+             0, cv::INTER_AREA);
   cv::Mat1f broad;
   cv::GaussianBlur(small, small, {}, 1);
   cv::GaussianBlur(small, broad, {}, 5);
@@ -116,7 +122,8 @@ std::optional<Lattice> find_lattice(const cv::Mat1f& even) {
   const auto cell = folded(even, origin, step);
   const auto total = static_cast<std::ptrdiff_t>(cell.total());
   cv::Mat1f room;
-  cv::distanceTransform(cell > (sampled_quantile(cell[0], total, 0.002) + sampled_quantile(cell[0], total, 0.6)) / 2, room, cv::DIST_C, 3);
+  cv::distanceTransform(cell > (sampled_quantile(cell[0], total, 0.002) + sampled_quantile(cell[0], total, 0.6)) / 2,
+                        room, cv::DIST_C, 3);
   const int half = cell.cols / 2;
   const int reach = static_cast<int>(0.75 * std::abs(step));
   double largest = 0;

@@ -25,14 +25,17 @@ cv::Rect lit_sites(const cv::Mat1f& even, const Lattice& lattice) {
   for (int row = 0; row < lit.rows; ++row) {
     for (int column = 0; column < lit.cols; ++column) {
       const Place corner = lattice.center + lattice.step * Place(column - reach, row - reach) - middle_of(side);
-      const auto box = cv::Rect(static_cast<int>(corner.real()), static_cast<int>(corner.imag()), side, side) & cv::Rect({0, 0}, even.size());
+      const auto box = cv::Rect(static_cast<int>(corner.real()), static_cast<int>(corner.imag()), side, side) &
+                       cv::Rect({0, 0}, even.size());
       if (std::min(box.width, box.height) >= 3) (cv::mean(even(box))[0] > 0.3 ? lit : dark)(row, column) = 1;
     }
   }
   auto grid = cv::boundingRect(lit);
   while (!grid.empty() && cv::countNonZero(dark(grid)) > 0) {
-    const std::array trimmed{grid + cv::Point(1, 0) - cv::Size(1, 0), grid - cv::Size(1, 0), grid + cv::Point(0, 1) - cv::Size(0, 1), grid - cv::Size(0, 1)};
-    grid = std::ranges::min(trimmed, {}, [&](const cv::Rect& box) { return box.empty() ? 0 : cv::countNonZero(dark(box)); });
+    const std::array trimmed{grid + cv::Point(1, 0) - cv::Size(1, 0), grid - cv::Size(1, 0),
+                             grid + cv::Point(0, 1) - cv::Size(0, 1), grid - cv::Size(0, 1)};
+    grid = std::ranges::min(trimmed, {},
+                            [&](const cv::Rect& box) { return box.empty() ? 0 : cv::countNonZero(dark(box)); });
   }
   return grid - cv::Point(reach, reach);
 }
@@ -44,7 +47,8 @@ cv::Mat1f flattened(const cv::Mat1f& texture, const cv::Mat1f& flat) {
   cv::patchNaNs(ratio, 0);
   cv::Mat1f usual;
   cv::medianBlur(ratio, usual, 3);
-  usual.copyTo(ratio, cv::abs(ratio - usual) > 0.5 * sampled_quantile(usual[0], static_cast<std::ptrdiff_t>(usual.total()), 0.9));
+  usual.copyTo(ratio, cv::abs(ratio - usual) >
+                          0.5 * sampled_quantile(usual[0], static_cast<std::ptrdiff_t>(usual.total()), 0.9));
   return ratio;
 }
 
@@ -81,7 +85,9 @@ std::array<Place, 2> lit_window(const cv::Mat1f& even, const std::vector<Place>&
 
 /// The square grid nearest to the centres that were found, and each one's offset from it.
 Lenslets fit_grid(const std::vector<Registered>& squares, Place to_center, cv::Size grid, int side) {
-  const auto site = [&](int index) { return Place(index % grid.width - (grid.width - 1) / 2.0, index / grid.width - (grid.height - 1) / 2.0); };  // NOLINT(bugprone-integer-division)
+  const auto site = [&](int index) {
+    return Place(index % grid.width - (grid.width - 1) / 2.0, index / grid.width - (grid.height - 1) / 2.0);
+  };  // NOLINT(bugprone-integer-division)
   double count = 0;
   Place mean_site;
   Place mean_place;
@@ -97,7 +103,11 @@ Lenslets fit_grid(const std::vector<Registered>& squares, Place to_center, cv::S
   }
   const Place step = (product - mean_place * std::conj(mean_site) / count) / (spread - std::norm(mean_site) / count);
   const Place origin = (mean_place - step * mean_site) / count;
-  Lenslets lenslets{grid.height, grid.width, std::abs(step), std::arg(step) / radians(1), std::min(side, static_cast<int>(std::ceil(std::abs(step)))),
+  Lenslets lenslets{grid.height,
+                    grid.width,
+                    std::abs(step),
+                    std::arg(step) / radians(1),
+                    std::min(side, static_cast<int>(std::ceil(std::abs(step)))),
                     std::array{(origin + to_center).real(), (origin + to_center).imag()}};
   for (int index = 0; index < grid.area(); ++index) {
     const Place offset = squares[index].found ? squares[index].corner - origin - step * site(index) : 0;
@@ -106,8 +116,8 @@ Lenslets fit_grid(const std::vector<Registered>& squares, Place to_center, cv::S
   return lenslets;
 }
 
-/// A lenslet that lies partly off the sensor may show too little to be matched rightly. If its halves disagree, or it lies
-/// far further off the grid than the others, the grid is the better guess.
+/// A lenslet that lies partly off the sensor may show too little to be matched rightly. If its halves disagree, or it
+/// lies far further off the grid than the others, the grid is the better guess.
 void drop_strays(std::vector<Registered>& squares, cv::Size grid, const cv::Rect2d& whole_corners) {
   if (std::ranges::count(squares, true, &Registered::found) < 4) return;
   std::vector<double> distances;
@@ -133,7 +143,8 @@ void keep_lit(Lenslets& lenslets, const cv::Mat1f& even) {
         const int along = static_cast<int>(corner[1 - axis]) + 2;
         for (const int line : {0, side - 1}) {
           const int at = static_cast<int>(std::ceil(corner[axis] + shift)) + line;
-          const auto box = (axis == 0 ? cv::Rect(at, along, 1, side - 3) : cv::Rect(along, at, side - 3, 1)) & cv::Rect({0, 0}, even.size());
+          const auto box = (axis == 0 ? cv::Rect(at, along, 1, side - 3) : cv::Rect(along, at, side - 3, 1)) &
+                           cv::Rect({0, 0}, even.size());
           sum += box.area() > side / 4 && cv::mean(even(box))[0] < 0.35 ? 1 : 0;
         }
       }
@@ -144,7 +155,8 @@ void keep_lit(Lenslets& lenslets, const cv::Mat1f& even) {
   }
 }
 
-Figure figure_of(const Lenslets& lenslets, const cv::Mat1f& flat, const cv::Mat1f& scene, const std::vector<Registered>& squares) {
+Figure figure_of(const Lenslets& lenslets, const cv::Mat1f& flat, const cv::Mat1f& scene,
+                 const std::vector<Registered>& squares) {
   const int side = lenslets.subimage_px;
   Photo grid{"The flat field, with the sub-images found", flat.clone()};
   cv::Mat1f sum(side, side, 0.0F);
@@ -158,7 +170,8 @@ Figure figure_of(const Lenslets& lenslets, const cv::Mat1f& flat, const cv::Mat1
     const auto part = cut_out(scene, {x, y}, side);
     cv::add(sum, part, sum, finite_in(part));
     cv::add(count, 1, count, finite_in(part));
-    for (const auto& [curve, value] : {std::pair(&offsets.curves[0], lenslets.offsets_px[index][0]), {&offsets.curves[1], lenslets.offsets_px[index][1]},
+    for (const auto& [curve, value] : {std::pair(&offsets.curves[0], lenslets.offsets_px[index][0]),
+                                       {&offsets.curves[1], lenslets.offsets_px[index][1]},
                                        {&halves.curves[0], squares[index].disagreement}}) {
       curve->x.push_back(static_cast<double>(index));
       curve->y.push_back(value);
@@ -177,15 +190,17 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
   const auto lattice = find_lattice(even);
   const auto grid = lattice ? lit_sites(even, *lattice) : cv::Rect();
   if (grid.area() < 4 || std::max(grid.width, grid.height) > 64) {
-    throw Error(Fault::reading, flat_location,
-                " shows no square grid of 2x2 to 64x64 sub-images with dark gaps between them. Capture an evenly lit white "
-                "board that fills the field, with the field stop closed far enough that the sub-images do not touch.");
+    throw Error(
+        Fault::reading, flat_location,
+        " shows no square grid of 2x2 to 64x64 sub-images with dark gaps between them. Capture an evenly lit white "
+        "board that fills the field, with the field stop closed far enough that the sub-images do not touch.");
   }
   const int reach = 2 + lattice->side / 50;
   const int compared = std::min(lattice->side - reach, 400);
   std::vector<Place> corners;
   for (int row = grid.y; row < grid.br().y; ++row) {
-    for (int column = grid.x; column < grid.br().x; ++column) corners.push_back(lattice->center + lattice->step * Place(column, row) - middle_of(compared));
+    for (int column = grid.x; column < grid.br().x; ++column)
+      corners.push_back(lattice->center + lattice->step * Place(column, row) - middle_of(compared));
   }
   const auto scene = flattened(matrix_of(texture.mean), flat);
   auto squares = register_squares(scene, corners, compared, reach);
@@ -199,13 +214,17 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
   for (const auto& square : squares) {
     const Place center = square.corner + middle_of(compared);
     if (square.found) centers.push_back(center), disagreements.push_back(square.disagreement);
-    missed += !square.found && cv::Rect2d(0, 0, flat.cols, flat.rows).contains(cv::Point2d(center.real(), center.imag())) ? 1 : 0;
+    missed +=
+        !square.found && cv::Rect2d(0, 0, flat.cols, flat.rows).contains(cv::Point2d(center.real(), center.imag())) ? 1
+                                                                                                                    : 0;
   }
   const char* advice =
-      " Capture a flat, sharp target with fine gray detail in all directions, such as printed noise or small print, at the "
+      " Capture a flat, sharp target with fine gray detail in all directions, such as printed noise or small print, at "
+      "the "
       "distance at which you will work.";
   if (centers.size() < 4 || 10 * missed > std::ssize(centers))
-    throw Error(Fault::reading, texture_location, " has too little texture: ", missed, " lenslets could not be matched.", advice);
+    throw Error(Fault::reading, texture_location, " has too little texture: ", missed,
+                " lenslets could not be matched.", advice);
 
   const auto [first, last] = lit_window(even, centers, lattice->side, reach + 2);
   const auto stated = bench.instrument.lenslets.value_or(Lenslets()).subimage_px;
@@ -214,19 +233,23 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
   auto lenslets = fit_grid(squares, middle_of(compared) + (first + last) / 2.0 - Place(0.5, 0.5), grid.size(), lit);
   keep_lit(lenslets, even);
   lenslets.subimage_px = stated > 0 && stated <= lenslets.subimage_px ? stated : lenslets.subimage_px - 2;
-  const double residual = Vector::Map(disagreements.data(), std::ssize(disagreements)).norm() / std::sqrt(disagreements.size());
+  const double residual =
+      Vector::Map(disagreements.data(), std::ssize(disagreements)).norm() / std::sqrt(disagreements.size());
   double largest = 0;
   for (const auto& [x, y] : lenslets.offsets_px) largest = std::max(largest, std::hypot(x, y));
-  Calibration result{with_lenslets(bench.instrument, lenslets),
-                     cat(lenslets.rows, " rows of ", lenslets.columns, " lenslets, ", TextTable::fixed(lenslets.pitch_px, 3), " px apart and tilted by ",
-                         TextTable::fixed(lenslets.tilt_deg, 3), " degrees, with sub-images of ", lenslets.subimage_px, " px.\n", centers.size(),
-                         " were measured, and lie up to ", TextTable::fixed(largest, 2), " px off the grid; ", squares.size() - centers.size(),
-                         " show too little, and are taken to lie on it.\nResidual: ", TextTable::fixed(residual, 3),
-                         " px RMS, from the disagreement of each sub-image's two halves.\n"),
-                     figure_of(lenslets, flat, scene, squares)};
+  Calibration result{
+      with_lenslets(bench.instrument, lenslets),
+      cat(lenslets.rows, " rows of ", lenslets.columns, " lenslets, ", TextTable::fixed(lenslets.pitch_px, 3),
+          " px apart and tilted by ", TextTable::fixed(lenslets.tilt_deg, 3), " degrees, with sub-images of ",
+          lenslets.subimage_px, " px.\n", centers.size(), " were measured, and lie up to ",
+          TextTable::fixed(largest, 2), " px off the grid; ", squares.size() - centers.size(),
+          " show too little, and are taken to lie on it.\nResidual: ", TextTable::fixed(residual, 3),
+          " px RMS, from the disagreement of each sub-image's two halves.\n"),
+      figure_of(lenslets, flat, scene, squares)};
   if (residual > wanted_px) {
-    result.objection = cat("The halves of the sub-images disagree by ", TextTable::fixed(residual, 2), " px: ", texture_location,
-                           " is too noisy or not flat, or the sub-images differ in scale.", advice);
+    result.objection =
+        cat("The halves of the sub-images disagree by ", TextTable::fixed(residual, 2), " px: ", texture_location,
+            " is too noisy or not flat, or the sub-images differ in scale.", advice);
   }
   complete_bands(result);
   return result;

@@ -29,7 +29,8 @@ void score(Guess& guess, const std::vector<Sighting>& sightings, int length, dou
     std::vector<bool> taken(lines.size());
     for (const auto& peak : peaks) {
       const double nm = nm_at(scaled(peak.place, length));
-      const auto nearest = std::ranges::min_element(lines, {}, [&](const Line& line) { return std::abs(line.nm - nm); });
+      const auto nearest =
+          std::ranges::min_element(lines, {}, [&](const Line& line) { return std::abs(line.nm - nm); });
       const double miss = std::abs(nearest->nm - nm) / (nm_per_place * (tolerance * length + 0.2 * peak.width));
       if (miss >= 1 || taken[nearest - lines.begin()]) continue;
       taken[nearest - lines.begin()] = true;
@@ -68,9 +69,11 @@ std::vector<Peak> find_peaks(const Spectrum& spectrum) {
     if (!(height > least)) continue;
     // Where it has fallen to this share; NaN if it rises above the peak first, or the spectrum ends.
     const auto side = [&](Index step, double share) {
-      for (Index next = at + step; next >= 0 && next < count && (step > 0 ? values[next] <= height : values[next] < height); next += step) {
+      for (Index next = at + step;
+           next >= 0 && next < count && (step > 0 ? values[next] <= height : values[next] < height); next += step) {
         if (values[next] < share * height)
-          return std::lerp(places[next], places[next - step], (share * height - values[next]) / (values[next - step] - values[next]));
+          return std::lerp(places[next], places[next - step],
+                           (share * height - values[next]) / (values[next - step] - values[next]));
       }
       return std::nan("");
     };
@@ -89,7 +92,8 @@ std::optional<std::vector<Identified>> identify(const std::vector<Sighting>& sig
   for (std::size_t rank = 0; rank < 6; ++rank) {
     for (const auto& [peaks, lines] : sightings) {
       for (const auto& line : lines) {
-        if (rank < peaks.size() && anchors.size() < most_anchors) anchors.emplace_back(scaled(peaks[rank].place, length), line.nm);
+        if (rank < peaks.size() && anchors.size() < most_anchors)
+          anchors.emplace_back(scaled(peaks[rank].place, length), line.nm);
       }
     }
   }

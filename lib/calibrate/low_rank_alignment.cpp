@@ -11,14 +11,16 @@ namespace {
 
 constexpr int margin = 4;
 
-/// For each square, the normal equations of its shift: the slopes' products, and beside them their products with what is
-/// left over.
+/// For each square, the normal equations of its shift: the slopes' products, and beside them their products with what
+/// is left over.
 using Equations = std::vector<Eigen::Matrix<double, 2, 3>>;
 
 Equations equations_of_row(const std::vector<cv::Mat1f>& pictures, int y) {
   Equations equations(pictures.size(), Eigen::Matrix<double, 2, 3>::Zero());
   const int length = pictures.front().cols - 2 * margin;
-  const auto row = [&](std::size_t index, int down, int across) { return Eigen::RowVectorXf::Map(pictures[index][y + down] + margin + across, length); };
+  const auto row = [&](std::size_t index, int down, int across) {
+    return Eigen::RowVectorXf::Map(pictures[index][y + down] + margin + across, length);
+  };
   std::vector<std::size_t> whole;
   for (std::size_t index = 0; index < pictures.size(); ++index) {
     if (std::isfinite(row(index, -1, -1).sum() + row(index, 1, 1).sum())) whole.push_back(index);
@@ -41,9 +43,11 @@ Equations equations_of_row(const std::vector<cv::Mat1f>& pictures, int y) {
   const Weights shares = spectra.leftCols(rank).cast<float>();
   const Weights patterns = (shares.transpose() * values).rowwise().normalized();
   const auto beyond = [&](const Weights& rows) -> Weights { return rows - rows * patterns.transpose() * patterns; };
-  const std::array terms{Weights(shares * beyond(shares.transpose() * slopes[0])), Weights(shares * beyond(shares.transpose() * slopes[1])), beyond(values)};
+  const std::array terms{Weights(shares * beyond(shares.transpose() * slopes[0])),
+                         Weights(shares * beyond(shares.transpose() * slopes[1])), beyond(values)};
   for (Index at = 0; at < count; ++at) {
-    for (int entry = 0; entry < 6; ++entry) equations[whole[at]](entry / 3, entry % 3) = terms[entry / 3].row(at).dot(terms[entry % 3].row(at));
+    for (int entry = 0; entry < 6; ++entry)
+      equations[whole[at]](entry / 3, entry % 3) = terms[entry / 3].row(at).dot(terms[entry % 3].row(at));
   }
   return equations;
 }
@@ -64,8 +68,11 @@ void align_finely(const cv::Mat1f& picture, std::vector<Registered>& squares, in
   const int step = pieces(side, 160);
   std::vector<Equations> rows(std::max(side - 2 * margin, 0) / step);
   for (int round = 0; round < 8 && !found.empty(); ++round) {
-    parallel_each(static_cast<int>(found.size()), [&](int index) { cv::GaussianBlur(cut_out(picture, found[index]->corner, side), pictures[index], {5, 5}, 0.9); });
-    parallel_each(static_cast<int>(rows.size()), [&](int row) { rows[row] = equations_of_row(pictures, margin + row * step); });
+    parallel_each(static_cast<int>(found.size()), [&](int index) {
+      cv::GaussianBlur(cut_out(picture, found[index]->corner, side), pictures[index], {5, 5}, 0.9);
+    });
+    parallel_each(static_cast<int>(rows.size()),
+                  [&](int row) { rows[row] = equations_of_row(pictures, margin + row * step); });
     double largest = 0;
     for (std::size_t index = 0; index < found.size(); ++index) {
       // The two halves of the rows in which this square lies whole.

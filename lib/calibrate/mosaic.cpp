@@ -1,6 +1,6 @@
-#include <opencv2/imgproc.hpp>
-#include <numeric>
 #include <complex>
+#include <numeric>
+#include <opencv2/imgproc.hpp>
 
 #include "base/least_squares.hpp"
 #include "base/linear_algebra.hpp"
@@ -44,13 +44,16 @@ Matrix states_of(const std::vector<Labeled>& captures) {
   for (Index index = 0; index < states.rows(); ++index) {
     const auto& [label, location] = captures[index];
     const Eigen::Vector4d state = about_file(location, [&, &text = label] { return parse_state(text); });
-    if (state[3] != 0) throw Error(Fault::settings, location, ": a mosaic sees no circular polarization. Leave this capture out.");
+    if (state[3] != 0)
+      throw Error(Fault::settings, location, ": a mosaic sees no circular polarization. Leave this capture out.");
     states.row(index) = state.head(3);
   }
   const auto strengths = eigen_decomposition(states.transpose() * states).values;
   if (states.rows() < 4 || strengths[2] < 0.05 * strengths[0]) {
-    throw Error(Fault::reading, "These angles cannot tell each pixel's gain, angle and extinction, and check them. Capture an evenly lit "
-                                "polarizer at four or more angles spread over 180 degrees, such as every 30.");
+    throw Error(
+        Fault::reading,
+        "These angles cannot tell each pixel's gain, angle and extinction, and check them. Capture an evenly lit "
+        "polarizer at four or more angles spread over 180 degrees, such as every 30.");
   }
   return states;
 }
@@ -62,7 +65,8 @@ Vector exposures_of(const Matrix& states, const Matrix& channels) {
   const Vector guess = channels.rowwise().mean() / channels.mean();
   const auto solution = least_squares(
       [&](const Vector& logs) {
-        const Matrix even = (guess.array() * logs.array().exp()).inverse().matrix().asDiagonal() * channels / channels.mean();
+        const Matrix even =
+            (guess.array() * logs.array().exp()).inverse().matrix().asDiagonal() * channels / channels.mean();
         Vector residuals(5 * count);
         residuals << (even - states * regress(states, even)).reshaped() / 1e-3, logs / 0.01;
         residuals.head(4 * count) *= std::exp(logs.mean());
@@ -77,16 +81,20 @@ MosaicPattern layout_of(const Matrix& analyzers, const std::string& color) {
   std::vector<long> exact;
   for (int site = 0; site < 4; ++site) {
     if (!(analyzers.col(site).tail(2).norm() > 0.3 * analyzers(0, site))) {
-      throw Error(Fault::reading, "The pixels hardly change as the polarizer turns. Check that the frames are a polarization camera's raw "
-                                  "mosaic, and that the polarizer is the last thing before the lens.");
+      throw Error(
+          Fault::reading,
+          "The pixels hardly change as the polarizer turns. Check that the frames are a polarization camera's raw "
+          "mosaic, and that the polarizer is the last thing before the lens.");
     }
     const double angle = std::atan2(analyzers(2, site), analyzers(1, site)) / radians(2);
     exact.push_back((std::lround(angle) + 180) % 180);
-    angles.push_back(std::abs(angle - 45 * std::round(angle / 45)) < 12 ? (45 * std::lround(angle / 45) + 180) % 180 : -1);
+    angles.push_back(std::abs(angle - 45 * std::round(angle / 45)) < 12 ? (45 * std::lround(angle / 45) + 180) % 180
+                                                                        : -1);
   }
   if (!std::ranges::is_permutation(angles, std::array{0, 45, 90, 135})) {
-    throw Error(Fault::reading, "The four pixels of a cell come out at ", join(exact, ", "), " degrees, not near 0, 45, 90 and 135. Check the "
-                                "labels: 0 is horizontal in the picture, and they are the polarizer's angles in degrees.");
+    throw Error(Fault::reading, "The four pixels of a cell come out at ", join(exact, ", "),
+                " degrees, not near 0, 45, 90 and 135. Check the "
+                "labels: 0 is horizontal in the picture, and they are the polarizer's angles in degrees.");
   }
   return MosaicPattern::parse(join(angles, ","), color);
 }
@@ -117,7 +125,8 @@ struct PixelFit {
   double residual;  // RMS, as a share of the mean reading
   std::int64_t dead;
 
-  PixelFit(const Cube& frames, const Matrix& states, const MosaicPattern& pattern) : model{Cube(3, frames.height, frames.width)} {
+  PixelFit(const Cube& frames, const Matrix& states, const MosaicPattern& pattern)
+      : model{Cube(3, frames.height, frames.width)} {
     const Matrix solver = regress(states, Matrix::Identity(states.rows(), states.rows()));
     const Weights weights = solver.cast<float>();
     const Weights missing = (Matrix::Identity(states.rows(), states.rows()) - states * solver).cast<float>();
@@ -135,10 +144,13 @@ struct PixelFit {
     const int period = pattern.period();
     gain /= values_of(illumination(pattern), 0);
     const auto strength = (values_of(planes, 1).square() + values_of(planes, 2).square()).sqrt();
-    const Eigen::ArrayXf sound = (gain > 0.5F && gain < 1.5F && strength > 0.5F * sampled_quantile(Eigen::ArrayXf(strength).data(), gain.size(), 0.5)).select(Eigen::ArrayXf::Zero(gain.size()), NAN);
+    const Eigen::ArrayXf sound = (gain > 0.5F && gain < 1.5F &&
+                                  strength > 0.5F * sampled_quantile(Eigen::ArrayXf(strength).data(), gain.size(), 0.5))
+                                     .select(Eigen::ArrayXf::Zero(gain.size()), NAN);
     dead = sound.isNaN().count();
     const auto known = values_of(misses, 0) + sound;
-    const double variance = known.isFinite().select(known, 0).cast<double>().sum() / static_cast<double>((gain.size() - dead) * (states.rows() - 3));
+    const double variance = known.isFinite().select(known, 0).cast<double>().sum() /
+                            static_cast<double>((gain.size() - dead) * (states.rows() - 3));
     residual = std::sqrt(variance);
     for (int plane = 0; plane < 3; ++plane) {
       values_of(planes, plane) += sound;
@@ -148,16 +160,16 @@ struct PixelFit {
       for (int x = 0; x < frames.width; ++x) {
         const std::complex analyzer(planes.row(1, y)[x], planes.row(2, y)[x]);
         const auto ideal = ideal_analyzer(pattern.angle_at(x, y));
-        planes.row(PixelModel::angle_deg, y)[x] =
-            static_cast<float>(pattern.angle_at(x, y) + std::arg(analyzer * std::complex(ideal[0], -ideal[1])) / radians(2));
+        planes.row(PixelModel::angle_deg, y)[x] = static_cast<float>(
+            pattern.angle_at(x, y) + std::arg(analyzer * std::complex(ideal[0], -ideal[1])) / radians(2));
         planes.row(PixelModel::diattenuation, y)[x] = std::sqrt(std::norm(analyzer));
       }
     });
   }
 
  private:
-  /// The light on each pixel: the mean over its cell's four angles, and over some dozens of pixels. Shading on that scale
-  /// may be the lamp's, so it is left to the white reference.
+  /// The light on each pixel: the mean over its cell's four angles, and over some dozens of pixels. Shading on that
+  /// scale may be the lamp's, so it is left to the white reference.
   Cube illumination(const MosaicPattern& pattern) const {
     const auto means = local_means(model.planes.slice(0, 1), pattern.period());
     Cube light(1, means.height, means.width);
@@ -183,7 +195,8 @@ Calibration describe(const Instrument& instrument, const MosaicPattern& pattern,
     auto& row = table.rows.emplace_back(1, cat(pattern.angles[site]));
     for (int plane = 0; plane < 3; ++plane) {
       const auto values = at_site(planes.slice(plane, 1), site, 2);
-      row.push_back(cat(TextTable::fixed(quantile(values, 0.5), 3), " +- ", TextTable::fixed((quantile(values, 0.841) - quantile(values, 0.159)) / 2, 3)));
+      row.push_back(cat(TextTable::fixed(quantile(values, 0.5), 3), " +- ",
+                        TextTable::fixed((quantile(values, 0.841) - quantile(values, 0.159)) / 2, 3)));
     }
     const double strength = mean_at(planes.slice(PixelModel::diattenuation, 1), site, 2);
     row.push_back(strength < 0.999 ? cat(std::lround((1 + strength) / (1 - strength)), ":1") : "over 2000:1");
@@ -194,16 +207,21 @@ Calibration describe(const Instrument& instrument, const MosaicPattern& pattern,
   }
   const auto photo = [&](const char* title, int plane) {
     cv::Mat1f first;  // one pixel of each cell
-    cv::resize(matrix_of(planes, plane)({0, 0, planes.width / 2 * 2, planes.height / 2 * 2}), first, {planes.width / 2, planes.height / 2}, 0, 0, cv::INTER_NEAREST);
+    cv::resize(matrix_of(planes, plane)({0, 0, planes.width / 2 * 2, planes.height / 2 * 2}), first,
+               {planes.width / 2, planes.height / 2}, 0, 0, cv::INTER_NEAREST);
     return Photo{cat(title, " of the ", pattern.angles[0], "° pixels"), first};
   };
   const bool mirrored = pattern.angles == std::array{90, 135, 45, 0};
   return {instrument,
           cat("Pattern ", pattern.pattern_text(), ", ", pattern.color_text(), ".\n",
-              mirrored ? "That is the mirror image of Sony's. Unless the picture is flipped, the angles were counted clockwise: they must run "
-                         "counter-clockwise as the camera sees them, or every AoLP will be mirrored.\n" : "",
-              "\n", table.aligned(), "\n", fit.dead, " pixels are dead.\nResidual: ", TextTable::fixed(100 * fit.residual, 2), "% RMS of a pixel's mean reading.\n"),
-          {{photo("Gain", PixelModel::gain), photo("Angle", PixelModel::angle_deg), photo("Diattenuation", PixelModel::diattenuation), angles}}};
+              mirrored ? "That is the mirror image of Sony's. Unless the picture is flipped, the angles were counted "
+                         "clockwise: they must run "
+                         "counter-clockwise as the camera sees them, or every AoLP will be mirrored.\n"
+                       : "",
+              "\n", table.aligned(), "\n", fit.dead, " pixels are dead.\nResidual: ",
+              TextTable::fixed(100 * fit.residual, 2), "% RMS of a pixel's mean reading.\n"),
+          {{photo("Gain", PixelModel::gain), photo("Angle", PixelModel::angle_deg),
+            photo("Diattenuation", PixelModel::diattenuation), angles}}};
 }
 
 }  // namespace
@@ -215,16 +233,21 @@ Calibration calibrate_mosaic(Bench& bench, const std::vector<Labeled>& captures,
   auto color = stated_color;
   for (int index = 0; index < states.rows(); ++index) {
     const auto capture = bench.read_frames(captures[index].location);
-    if (std::min(capture.mean.width, capture.mean.height) < 16) throw Error(Fault::reading, captures[index].location, " is under 16 pixels a side. Capture whole frames.");
+    if (std::min(capture.mean.width, capture.mean.height) < 16)
+      throw Error(Fault::reading, captures[index].location, " is under 16 pixels a side. Capture whole frames.");
     if (index == 0) frames.reshape(static_cast<int>(captures.size()), capture.mean.height, capture.mean.width);
     if (color.empty() && capture.format.color != "mono") color = capture.format.color;
     values_of(frames, index) = values_of(capture.mean, 0);
     for (int site = 0; site < 4; ++site) channels(index, site) = mean_at(capture.mean, site, 2);
-    if (!(channels.row(index).mean() > 0.005)) throw Error(Fault::reading, captures[index].location, " is all but black. Expose it for longer.");
+    if (!(channels.row(index).mean() > 0.005))
+      throw Error(Fault::reading, captures[index].location, " is all but black. Expose it for longer.");
   }
-  if (color.empty() && bench.instrument.mosaic && bench.instrument.mosaic->colors) color = bench.instrument.mosaic->color_text();
+  if (color.empty() && bench.instrument.mosaic && bench.instrument.mosaic->colors)
+    color = bench.instrument.mosaic->color_text();
   if (color.empty() && shows_color(frames.slice(0, 1))) {
-    throw Error(Fault::settings, "These frames show a color sensor's cells, and white light cannot tell red from blue. Give --color, which is rggb for Sony's.");
+    throw Error(Fault::settings,
+                "These frames show a color sensor's cells, and white light cannot tell red from blue. Give --color, "
+                "which is rggb for Sony's.");
   }
   const Vector exposures = exposures_of(states, channels);
   for (int index = 0; index < frames.count; ++index) values_of(frames, index) /= static_cast<float>(exposures[index]);
@@ -234,14 +257,18 @@ Calibration calibrate_mosaic(Bench& bench, const std::vector<Labeled>& captures,
   const auto fit = std::make_shared<const PixelFit>(frames, states, pattern);
   auto result = describe(bench.instrument, pattern, *fit);
   if (const double miss = (even - states * analyzers).norm() / even.norm(); miss > 0.02) {
-    result.objection = cat("The channels' means miss a cosine by ", TextTable::fixed(100 * miss, 1), "%. Check each capture's angle, and that the camera's gamma is off.");
+    result.objection = cat("The channels' means miss a cosine by ", TextTable::fixed(100 * miss, 1),
+                           "%. Check each capture's angle, and that the camera's gamma is off.");
   } else if (20 * fit->dead > frames.area() || !(fit->residual < 0.1)) {
-    result.objection = "Much of the frame is dark, noisy or changing. Fill the field with an even, still, defocused light, and average more frames at each angle.";
+    result.objection =
+        "Much of the frame is dark, noisy or changing. Fill the field with an even, still, defocused light, and "
+        "average more frames at each angle.";
   }
   result.write_companion = [fit, pattern, instrument = bench.instrument](const Path& output, bool overwrite) {
     const auto name = output.stem().string() + "-pixels.tif";
     fit->model.write(output.parent_path() / name, overwrite);
-    return edited_text(instrument, cat("[mosaic]\npattern = \"", pattern.pattern_text(), "\"\ncolor = \"", pattern.color_text(), "\"\npixels = ", toml_text(name),
+    return edited_text(instrument, cat("[mosaic]\npattern = \"", pattern.pattern_text(), "\"\ncolor = \"",
+                                       pattern.color_text(), "\"\npixels = ", toml_text(name),
                                        "\npixels_crc32 = ", checksum_of(output.parent_path() / name)));
   };
   return result;

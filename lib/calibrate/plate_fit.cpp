@@ -14,10 +14,14 @@ namespace {
 class Model {
  public:
   Model(const Modulator& nominal, const StateSpectra& spectra)
-      : nominal_(nominal), spectra_(spectra), plates_(std::ssize(nominal.retarders)), drift_(powers_of(positions_of(spectra.bands.nm), 2)) {
+      : nominal_(nominal),
+        spectra_(spectra),
+        plates_(std::ssize(nominal.retarders)),
+        drift_(powers_of(positions_of(spectra.bands.nm), 2)) {
     const auto linear = [&](Index capture) { return spectra.states.col(capture).segment(1, 2).norm() > 0.999; };
     // Captures through the same optics as the first share its spectrum.
-    for (Index capture = 1; capture < spectra.values.cols(); ++capture) terms_.push_back(linear(capture) && linear(0) ? 1 : 3);
+    for (Index capture = 1; capture < spectra.values.cols(); ++capture)
+      terms_.push_back(linear(capture) && linear(0) ? 1 : 3);
     const Vector means = spectra.values.colwise().mean();
     relative_ = spectra.values * means.cwiseInverse().asDiagonal();
     const Vector lamp = relative_.rowwise().mean();
@@ -46,13 +50,15 @@ class Model {
   Matrix exposures(const Vector& unknowns, const Matrix& ideal) const {
     Matrix result = Vector::Ones(ideal.rows()) * ideal.colwise().mean().cwiseMax(1e-3).cwiseInverse();
     for (Index capture = 1, at = optical(); capture < result.cols(); at += terms_[capture++ - 1])
-      result.col(capture).array() *= (drift_.leftCols(terms_[capture - 1]) * unknowns.segment(at, terms_[capture - 1])).array().exp();
+      result.col(capture).array() *=
+          (drift_.leftCols(terms_[capture - 1]) * unknowns.segment(at, terms_[capture - 1])).array().exp();
     return result;
   }
 
   /// In each band, the brightness that fits best.
   Vector lamp(const Matrix& exposed) const {
-    return exposed.cwiseProduct(relative_).rowwise().sum().cwiseQuotient((exposed.rowwise().squaredNorm().array() + 1e-12).matrix());
+    return exposed.cwiseProduct(relative_).rowwise().sum().cwiseQuotient(
+        (exposed.rowwise().squaredNorm().array() + 1e-12).matrix());
   }
 
   Vector residuals(const Vector& unknowns, const Matrix& ideal) const {
@@ -92,7 +98,8 @@ Solution search(const Model& model, const Modulator& nominal) {
   Vector reach(nominal.retarders.size());
   for (Index index = 0; index < reach.size(); ++index) {
     const auto& plate = nominal.retarders[index];
-    reach[index] = std::max(plate.tolerance_mm, least_tolerance * plate.thickness_mm) * phase_per_mm(plate, model.middle_nm());
+    reach[index] =
+        std::max(plate.tolerance_mm, least_tolerance * plate.thickness_mm) * phase_per_mm(plate, model.middle_nm());
   }
   auto trials = grid_within(reach, 0.7, 4000);
   std::vector<std::pair<double, int>> costs(trials.size());
@@ -102,8 +109,10 @@ Solution search(const Model& model, const Modulator& nominal) {
   });
   std::ranges::sort(costs);
   std::vector<Solution> solutions(std::min<std::size_t>(starts, costs.size()));
-  parallel_each(static_cast<int>(solutions.size()), [&](int start) { solutions[start] = model.solve(trials[costs[start].second], 8); });
-  return model.solve(std::ranges::min(solutions, {}, [](const Solution& each) { return each.residuals.squaredNorm(); }).values, 40);
+  parallel_each(static_cast<int>(solutions.size()),
+                [&](int start) { solutions[start] = model.solve(trials[costs[start].second], 8); });
+  return model.solve(
+      std::ranges::min(solutions, {}, [](const Solution& each) { return each.residuals.squaredNorm(); }).values, 40);
 }
 
 }  // namespace
@@ -122,10 +131,12 @@ PlateFit::PlateFit(const Modulator& nominal, const StateSpectra& spectra) {
 
   // The lamp takes one capture's worth of freedom. No fit is known better than its model holds.
   const auto captures = static_cast<double>(spectra.values.cols());
-  const Vector deviations = (solution.deviations() * std::sqrt(captures / (captures - 1))).cwiseMax(1e-4 * solution.covariance.diagonal().cwiseSqrt());
+  const Vector deviations = (solution.deviations() * std::sqrt(captures / (captures - 1)))
+                                .cwiseMax(1e-4 * solution.covariance.diagonal().cwiseSqrt());
   const auto plates = std::ssize(modulator.retarders);
   for (Index plate = 0; plate < plates; ++plate)
-    retardance_shares.push_back(deviations[plate] / (2 * std::numbers::pi * modulator.retarders[plate].waves(model.middle_nm())));
+    retardance_shares.push_back(deviations[plate] /
+                                (2 * std::numbers::pi * modulator.retarders[plate].waves(model.middle_nm())));
   for (Index angle = 0; angle <= plates; ++angle) angles_deg.push_back(deviations[plates + angle] / radians(1));
   leakage = deviations[2 * plates + 1];
 }

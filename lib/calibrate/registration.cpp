@@ -97,19 +97,22 @@ Place coarse_shift(const Edges& edges, const cv::Mat1f& mean, int reach) {
 }  // namespace
 
 cv::Mat1f cut_out(const cv::Mat1f& picture, Place corner, int side) {
-  const cv::Rect window(static_cast<int>(std::floor(corner.real())) - 1, static_cast<int>(std::floor(corner.imag())) - 1, side + 3, side + 3);
+  const cv::Rect window(static_cast<int>(std::floor(corner.real())) - 1,
+                        static_cast<int>(std::floor(corner.imag())) - 1, side + 3, side + 3);
   const auto inside = window & cv::Rect({0, 0}, picture.size());
   cv::Mat1f part(window.size(), NAN);
   if (!inside.empty()) picture(inside).copyTo(part(inside - window.tl()));
-  cv::sepFilter2D(part, part, -1, cubic_weights(corner.real() - window.x - 1), cubic_weights(corner.imag() - window.y - 1), {0, 0});
+  cv::sepFilter2D(part, part, -1, cubic_weights(corner.real() - window.x - 1),
+                  cubic_weights(corner.imag() - window.y - 1), {0, 0});
   return part({0, 0, side, side}).clone();
 }
 
-std::vector<Registered> register_squares(const cv::Mat1f& picture, const std::vector<Place>& corners, int side, int reach) {
+std::vector<Registered> register_squares(const cv::Mat1f& picture, const std::vector<Place>& corners, int side,
+                                         int reach) {
   const int count = static_cast<int>(corners.size());
   std::vector<Registered> squares(count);
   std::vector<std::optional<Edges>> edges(count);
-  
+
   int middle = 0;
   for (int index = 0; index < count; ++index) {
     squares[index].corner = corners[index];
@@ -124,7 +127,7 @@ std::vector<Registered> register_squares(const cv::Mat1f& picture, const std::ve
   });
   std::vector<double> moves(count);
   for (int round = 0, rounds = 8; round < rounds; ++round) {
- if (round > 1 && std::ranges::max(moves) < 0.15) rounds = round + 1;
+    if (round > 1 && std::ranges::max(moves) < 0.15) rounds = round + 1;
     if (std::ranges::none_of(edges, [](const auto& each) { return each.has_value(); })) break;
     const Template mean(edges);
     parallel_each(count, [&](int index) {
@@ -134,12 +137,14 @@ std::vector<Registered> register_squares(const cv::Mat1f& picture, const std::ve
       }
       const auto own = round > 0 && edges[index] ? *edges[index] : look(index);
       const auto found = match(own, mean, 0, side);
-      square.found = found.correlation > 0.4 && found.roundness > 0.1 && std::abs(found.shift) < (round + 1 < rounds ? 2 : 0.1);
+      square.found =
+          found.correlation > 0.4 && found.roundness > 0.1 && std::abs(found.shift) < (round + 1 < rounds ? 2 : 0.1);
       if (square.found) square.corner += found.shift;
- moves[index] = square.found ? std::abs(found.shift) : 0;
+      moves[index] = square.found ? std::abs(found.shift) : 0;
       if (round + 1 == rounds) {
         const auto [left, right] = std::pair(match(own, mean, 0, side / 2), match(own, mean, side / 2, side));
-        square.disagreement = left.correlation > 0 && right.correlation > 0 ? std::abs(left.shift - right.shift) / 2 : 0;
+        square.disagreement =
+            left.correlation > 0 && right.correlation > 0 ? std::abs(left.shift - right.shift) / 2 : 0;
       }
       edges[index] = square.found && round + 1 < rounds ? std::optional(look(index)) : std::nullopt;
     });

@@ -17,7 +17,8 @@ struct Registered {
 
 /// Moves each square until it shows the same as the others. They see other wavelengths, in which contrasts differ and
 /// even turn over, so it is their edges that are compared.
-std::vector<Registered> register_squares(const cv::Mat1f& picture, const std::vector<Place>& corners, int side, int reach);
+std::vector<Registered> register_squares(const cv::Mat1f& picture, const std::vector<Place>& corners, int side,
+                                         int reach);
 
 /// Takes squares from within a fraction of a pixel to within hundredths. Colours shift edges a little; but a scene has
 /// few spectra, so aligned squares show, in each row, blends of a few patterns.

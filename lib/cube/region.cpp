@@ -9,7 +9,8 @@ namespace spi {
 
 Box parse_box(std::string_view text, std::string_view property, int width, int height) {
   const auto box = parse_numbers(text).value_or(std::vector<double>());
-  const bool whole = std::ranges::all_of(box, [](double pixels) { return pixels >= 0 && pixels == std::floor(pixels); });
+  const bool whole =
+      std::ranges::all_of(box, [](double pixels) { return pixels >= 0 && pixels == std::floor(pixels); });
   if (box.size() != 4 || !whole || box[2] < 1 || box[3] < 1 || box[0] + box[2] > width || box[1] + box[3] > height) {
     throw Error(Fault::settings, property, "=", text, " must be x,y,width,height, in whole pixels within the ", width,
                 "x", height, " frame.");

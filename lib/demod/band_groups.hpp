@@ -30,8 +30,6 @@ class BandGroups {
   void refine(CubeView coarse, CubeView readings, const Modulator& modulator, bool each_pixel, CubeSpan stokes) const;
 
  private:
-  
-
   Bands bands_;
   std::vector<bool> empty_;
   std::vector<std::vector<int>> groups_;

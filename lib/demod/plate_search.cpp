@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
+#include "base/least_squares.hpp"
 #include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
 #include "demod/steady_state.hpp"
-#include "base/least_squares.hpp"
 
 namespace spi {
 namespace {

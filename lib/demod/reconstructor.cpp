@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "base/rows.hpp"
 #include "base/text.hpp"
 #include "cube/empty_bands.hpp"
-#include "spectrometer/spectrometer.hpp"
-#include "instrument/editing.hpp"
 #include "demod/white_polarization.hpp"
-#include "base/rows.hpp"
+#include "instrument/editing.hpp"
+#include "spectrometer/spectrometer.hpp"
 
 namespace spi {
 namespace {
@@ -145,8 +145,8 @@ CubeView Reconstructor::unwhitened(CubeView cube, const Job& job) {
   if (!white_) white_.emplace(*instrument_.modulator, bands_, Vector::Map(input_.white.data(), input_.bands), job);
   unwhitened_.reshape(cube.count, cube.height, cube.width);
   parallel_each(cube.count, [&](int band) {
-    combine_rows(cube.plane(band), static_cast<float>(white_->readings[band]), cube.plane(band), 0, unwhitened_.plane(band),
-                 static_cast<int>(cube.area()));
+    combine_rows(cube.plane(band), static_cast<float>(white_->readings[band]), cube.plane(band), 0,
+                 unwhitened_.plane(band), static_cast<int>(cube.area()));
   });
   return unwhitened_;
 }
@@ -194,8 +194,7 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
   solve({*readings, scene_, rows_, *model_, new_scene, {completion_}, leeways_, job}, stokes);
   mark_dead(scene_.valid, stokes);
   const bool noise_known = scene_.subspace.noise_known;
-  if (!groups_->trivial())
-    groups_->refine(coarse_, cube, calibration_.modulator(), !noise_known, output.cube());
+  if (!groups_->trivial()) groups_->refine(coarse_, cube, calibration_.modulator(), !noise_known, output.cube());
   annotate(output.format);
   return {noise_known ? scene_.spectra.noise.norm() / std::sqrt(groups_->count()) : NAN,
           noise_known ? model_->residual(scene_.spectra) : NAN, plates_changed};

@@ -88,7 +88,8 @@ class Fit {
       const Matrix rows = groups_.rows(moved(unknowns));
       const Matrix terms = lamp.covariance.whiten(rows.col(0).cwiseInverse().asDiagonal() * rows.rightCols(3));
       const Vector pull = terms.transpose() * seen;
-      const Vector state = Cholesky(terms.transpose() * terms + Matrix::Identity(3, 3) / (usual_degree * usual_degree)).solve(pull);
+      const Vector state =
+          Cholesky(terms.transpose() * terms + Matrix::Identity(3, 3) / (usual_degree * usual_degree)).solve(pull);
       gains[trial] = pull.dot(state);
       unknowns.head(3) = state / std::max(1.0, state.norm() / 0.8);
       trials[trial] = unknowns;
@@ -123,7 +124,9 @@ class Fit {
   }
 
  private:
-  Vector at(const Vector& nm) const { return (2 * nm.array() - nm_.minCoeff() - nm_.maxCoeff()) / (nm_.maxCoeff() - nm_.minCoeff()); }
+  Vector at(const Vector& nm) const {
+    return (2 * nm.array() - nm_.minCoeff() - nm_.maxCoeff()) / (nm_.maxCoeff() - nm_.minCoeff());
+  }
 
   Vector spreads() const {
     Vector spreads(first_plate + reach_.size());
@@ -131,10 +134,13 @@ class Fit {
     return spreads;
   }
 
-  Modulator moved(const Vector& unknowns) const { return with_phase_errors(nominal_, unknowns.tail(reach_.size()), nm_.mean()); }
+  Modulator moved(const Vector& unknowns) const {
+    return with_phase_errors(nominal_, unknowns.tail(reach_.size()), nm_.mean());
+  }
 
   Vector read(const Matrix& rows, const Vector& unknowns, const Vector& nm) const {
-    const Vector polarized = rows.rightCols(3) * unknowns.head(3) + (rows.rightCols(3) * unknowns.segment(3, 3)).cwiseProduct(at(nm));
+    const Vector polarized =
+        rows.rightCols(3) * unknowns.head(3) + (rows.rightCols(3) * unknowns.segment(3, 3)).cwiseProduct(at(nm));
     return (rows.col(0) + polarized).cwiseMax(1e-3 * rows.col(0));
   }
 

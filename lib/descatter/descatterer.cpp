@@ -6,10 +6,10 @@
 #include "base/rows.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
-#include "descatter/veil.hpp"
-#include "view/color.hpp"
 #include "cube/region.hpp"
 #include "descatter/row_kernels.hpp"
+#include "descatter/veil.hpp"
+#include "view/color.hpp"
 
 namespace spi {
 namespace {
@@ -69,14 +69,16 @@ class Descatterer::Work {
     parallel_for(stokes.height, 32, [&](int begin, int end) {
       Line line(stokes.width, channels());
       std::vector<cv::Mat> planes;
-      for (int channel = 0; channel < channels(); ++channel) planes.emplace_back(1, stokes.width, deep ? CV_16U : CV_8U);
+      for (int channel = 0; channel < channels(); ++channel)
+        planes.emplace_back(1, stokes.width, deep ? CV_16U : CV_8U);
       for (int y = begin; y < end; ++y) {
         restore_row(stokes, y, line);
         for (int channel = 0; channel < channels(); ++channel) {
           quantize(line.values[channel].data(), static_cast<float>(black_), static_cast<float>(gain), deep ? 2 : 1,
                    channels() == 1 ? picture.row(y) : planes[channel].data, stokes.width);
         }
-        if (channels() > 1) cv::merge(planes, cv::Mat(1, stokes.width, CV_MAKETYPE(planes[0].depth(), channels()), picture.row(y)));
+        if (channels() > 1)
+          cv::merge(planes, cv::Mat(1, stokes.width, CV_MAKETYPE(planes[0].depth(), channels()), picture.row(y)));
       }
     });
     return veil_.polarization.norm();
@@ -96,7 +98,8 @@ class Descatterer::Work {
     for (int band = 0; band < bands_; ++band) {
       const float* row = stokes.row(component * bands_ + band, y);
       if (weights[band] == 0) continue;
-      if (sum || weights[band] != 1) combine_rows(sum ? sum : row, sum ? 1 : 0, row, static_cast<float>(weights[band]), out.data(), stokes.width);
+      if (sum || weights[band] != 1)
+        combine_rows(sum ? sum : row, sum ? 1 : 0, row, static_cast<float>(weights[band]), out.data(), stokes.width);
       sum = sum || weights[band] != 1 ? out.data() : row;
     }
     return sum;
@@ -110,7 +113,7 @@ class Descatterer::Work {
     const Vector gray = mixing_.colwise().mean();
     parallel_for(size.height, 8, [&](int begin, int end) {
       Eigen::ArrayXf row(stokes.width);
-      
+
       Eigen::ArrayXXf sums(size.width * bin_, 2);  // of the values, and their number
       Eigen::ArrayXf counts(size.width);
       for (int cell = begin; cell < end; ++cell) {
@@ -118,7 +121,8 @@ class Descatterer::Work {
           sums.setZero();
           for (int y = cell * bin_; y < std::min((cell + 1) * bin_, stokes.height); y += pieces(bin_, 4)) {
             const int component = std::max(0, plane - channels() + 1);
-            const float* mixed = plane < channels() ? mix_bands(stokes, component, mixing_.row(plane), y, row) : mix_bands(stokes, component, gray, y, row);
+            const float* mixed = plane < channels() ? mix_bands(stokes, component, mixing_.row(plane), y, row)
+                                                    : mix_bands(stokes, component, gray, y, row);
             add_finite(mixed, sums.col(0).data(), sums.col(1).data(), stokes.width);
           }
           bin_row(sums.col(0).data(), bin_, 1, planes[plane][cell], size.width);
@@ -177,10 +181,14 @@ class Descatterer::Work {
   void subtract_views(CubeView stokes, int channel, int y, const float* s0, Line& line) const {
     const auto degree = static_cast<float>(veil_.polarization.norm());
     // Two crossed views leave the other component NaN, and then it has no part in the axis.
- const Eigen::Vector2f axis = degree > 0 ? Eigen::Vector2f(veil_.polarization.cast<float>() / degree) : Eigen::Vector2f(1, 0);
+    const Eigen::Vector2f axis =
+        degree > 0 ? Eigen::Vector2f(veil_.polarization.cast<float>() / degree) : Eigen::Vector2f(1, 0);
     auto& values = line.values[channel];
-    combine_rows(s0, degree, axis[0] != 0 ? mix_bands(stokes, 1, mixing_.row(channel), y, line.spare) : s0, -axis[0], values.data(), stokes.width);
-        if (axis[1] != 0) combine_rows(values.data(), 1, mix_bands(stokes, 2, mixing_.row(channel), y, line.spare), -axis[1], values.data(), stokes.width);
+    combine_rows(s0, degree, axis[0] != 0 ? mix_bands(stokes, 1, mixing_.row(channel), y, line.spare) : s0, -axis[0],
+                 values.data(), stokes.width);
+    if (axis[1] != 0)
+      combine_rows(values.data(), 1, mix_bands(stokes, 2, mixing_.row(channel), y, line.spare), -axis[1], values.data(),
+                   stokes.width);
     values = values.abs();
   }
 

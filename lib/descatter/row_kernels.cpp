@@ -1,5 +1,7 @@
 #include "descatter/row_kernels.hpp"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "descatter/row_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -10,7 +12,8 @@ HWY_BEFORE_NAMESPACE();
 namespace spi::HWY_NAMESPACE {
 
 template <int channels>
-HWY_INLINE void unveil(const float* const* given, const MapRow* rows, float strength, std::array<float*, 3> out, int length) {
+HWY_INLINE void unveil(const float* const* given, const MapRow* rows, float strength, std::array<float*, 3> out,
+                       int length) {
   std::array<const float*, channels> in;
   std::array<MapRow, channels + 2> maps;
   std::copy_n(given, channels, in.begin());
@@ -25,11 +28,13 @@ HWY_INLINE void unveil(const float* const* given, const MapRow* rows, float stre
     const Vec hidden = at_least(at_most(hn::MulAdd(map(0), sum * all(1.0F / channels), map(1)), all(1)), all(0));
     const Vec gain = all(1) / hn::NegMulAdd(all(strength), hidden, all(1));
     for (int channel = 0; channel < channels; ++channel)
-      store(hn::MulAdd(hn::MulSub(load(in[channel] + x, count), map(2 + channel), all(1)), gain, all(1)), out[channel] + x, count);
+      store(hn::MulAdd(hn::MulSub(load(in[channel] + x, count), map(2 + channel), all(1)), gain, all(1)),
+            out[channel] + x, count);
   });
 }
 
-void unveil_row(const float* const* in, int channels, const MapRow* maps, float strength, const std::array<float*, 3>& out, int length) {
+void unveil_row(const float* const* in, int channels, const MapRow* maps, float strength,
+                const std::array<float*, 3>& out, int length) {
   channels == 1 ? unveil<1>(in, maps, strength, out, length) : unveil<3>(in, maps, strength, out, length);
 }
 
@@ -59,11 +64,14 @@ HWY_EXPORT(unveil_row);
 HWY_EXPORT(tally);
 HWY_EXPORT(quantize_row);
 
-void remove_veil(std::span<const float* const> in, std::span<const MapRow> maps, float strength, const std::array<float*, 3>& out, int length) {
+void remove_veil(std::span<const float* const> in, std::span<const MapRow> maps, float strength,
+                 const std::array<float*, 3>& out, int length) {
   HWY_DYNAMIC_DISPATCH(unveil_row)(in.data(), static_cast<int>(in.size()), maps.data(), strength, out, length);
 }
 
-void add_finite(const float* values, float* sums, float* counts, int length) { HWY_DYNAMIC_DISPATCH(tally)(values, sums, counts, length); }
+void add_finite(const float* values, float* sums, float* counts, int length) {
+  HWY_DYNAMIC_DISPATCH(tally)(values, sums, counts, length);
+}
 
 void quantize(const float* values, float black, float gain, int bytes, std::uint8_t* out, int length) {
   HWY_DYNAMIC_DISPATCH(quantize_row)(values, black, gain, bytes, out, length);

@@ -15,7 +15,8 @@ struct MapRow {
 
 /// Takes the veil off one or three channels. `maps` are the slope and the offset that give the hidden share from the
 /// brightness, and then 1 / the veil's light in each channel.
-void remove_veil(std::span<const float* const> in, std::span<const MapRow> maps, float strength, const std::array<float*, 3>& out, int length);
+void remove_veil(std::span<const float* const> in, std::span<const MapRow> maps, float strength,
+                 const std::array<float*, 3>& out, int length);
 
 /// Adds the finite values to `sums`, and 1 for each to `counts`.
 void add_finite(const float* values, float* sums, float* counts, int length);

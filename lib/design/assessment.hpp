@@ -27,11 +27,11 @@ struct Assessment {
   double noise;
   std::vector<Stokes> unseen;
   std::vector<Stokes> seen;
-  Vector contrast;    // that the bands' width leaves of the fastest fringe
-  Vector per_fringe;  // samples
-  Matrix band_noise;  // band by seen combination, where polarization may change along the spectrum
+  Vector contrast;       // that the bands' width leaves of the fastest fringe
+  Vector per_fringe;     // samples
+  Matrix band_noise;     // band by seen combination, where polarization may change along the spectrum
   double resolution_nm;  // the FWHM of the window in which it is taken as constant
-  Vector mean_noise;  // of each seen combination, where it does not
+  Vector mean_noise;     // of each seen combination, where it does not
 };
 
 /// The same for a polarizer mosaic, which has no spectrum.

@@ -18,12 +18,14 @@ class Judge {
     const double span = all.nm.maxCoeff() - all.nm.minCoeff();
     const auto samples = std::max<Index>(8, std::lround(span / sampled.step_nm.mean()) + 1);
     const auto count = std::min(samples, most_bands);
-    const auto chosen = Eigen::ArrayXd::LinSpaced(count, 0, static_cast<double>(all.count() - 1)).round().cast<Index>().eval();
+    const auto chosen =
+        Eigen::ArrayXd::LinSpaced(count, 0, static_cast<double>(all.count() - 1)).round().cast<Index>().eval();
     bands_ = {all.nm(chosen), all.fwhm(chosen)};
     step_nm_ = span / static_cast<double>(count - 1);
     variance_ = square(noise) * static_cast<double>(count) / static_cast<double>(samples);
     const Vector at = positions_of(bands_.nm);
-    intensity_ = smoothness(at, 1) + 0.03 * smoothness(at, 0.2) + 0.002 * smoothness(at, 0.07) + 1e-4 * smoothness(at, 0.025);
+    intensity_ =
+        smoothness(at, 1) + 0.03 * smoothness(at, 0.2) + 0.002 * smoothness(at, 0.07) + 1e-4 * smoothness(at, 0.025);
     polarized_ = 0.1 * intensity_.cwiseProduct(smoothness(at, 1));
   }
 
@@ -41,8 +43,10 @@ class Judge {
     double sum = 0;
     for (Index index = 0; index < rank; ++index) {
       const Eigen::Vector4d direction = seen.col(index);
-      const Matrix shared = rows.col(0).asDiagonal() * intensity_ * direction[0] + (rows.rightCols(3) * direction.tail(3)).asDiagonal() * polarized_;
-      sum += square(direction[0]) * intensity_.trace() + direction.tail(3).squaredNorm() * polarized_.trace() - readings.whiten(shared).squaredNorm();
+      const Matrix shared = rows.col(0).asDiagonal() * intensity_ * direction[0] +
+                            (rows.rightCols(3) * direction.tail(3)).asDiagonal() * polarized_;
+      sum += square(direction[0]) * intensity_.trace() + direction.tail(3).squaredNorm() * polarized_.trace() -
+             readings.whiten(shared).squaredNorm();
     }
     return std::sqrt(std::max(0.0, sum) / static_cast<double>(rank * rows.rows()));
   }
@@ -63,7 +67,9 @@ std::vector<Plates> first_trials(int count, const Material& material, double pol
     const double total = thickest_mm * std::pow(0.85, step);
     if (count == 1) trials.push_back({{polarizer_deg + 45, &material, total}});
     for (const double share : {1 / 4.0, 1 / 3.0, 0.4, 2 / 3.0, 3 / 4.0}) {
-      if (count == 2) trials.push_back({{polarizer_deg, &material, share * total}, {polarizer_deg + 45, &material, (1 - share) * total}});
+      if (count == 2)
+        trials.push_back(
+            {{polarizer_deg, &material, share * total}, {polarizer_deg + 45, &material, (1 - share) * total}});
     }
   }
   return trials;
@@ -88,9 +94,11 @@ double expected_error(const Modulator& modulator, const Sampled& sampled, double
   return Judge(sampled, noise).error(modulator, 4 - std::ssize(unseen_directions(modulator.rows(sampled.bands))));
 }
 
-Plates best_plates(int count, const Material& material, const Polarizer& polarizer, const Sampled& sampled, double noise) {
+Plates best_plates(int count, const Material& material, const Polarizer& polarizer, const Sampled& sampled,
+                   double noise) {
   const Judge judge(sampled, noise);
-  const double thickest = std::min(100.0, judge.fastest_frequency() / Modulator{{{0, &material, 1}}}.fringe_frequency(judge.shortest()));
+  const double thickest =
+      std::min(100.0, judge.fastest_frequency() / Modulator{{{0, &material, 1}}}.fringe_frequency(judge.shortest()));
   const auto best_of = [&](const std::vector<Plates>& trials) {
     Vector errors(trials.size());
     parallel_each(static_cast<int>(trials.size()), [&](int index) {

@@ -10,6 +10,7 @@ namespace spi {
 double expected_error(const Modulator& modulator, const Sampled& sampled, double noise);
 
 /// The thicknesses and angles of one or two plates that make it least, before this polarizer.
-std::vector<Retarder> best_plates(int count, const Material& material, const Polarizer& polarizer, const Sampled& sampled, double noise);
+std::vector<Retarder> best_plates(int count, const Material& material, const Polarizer& polarizer,
+                                  const Sampled& sampled, double noise);
 
 }  // namespace spi

@@ -11,9 +11,9 @@
 #include "dipsp/objective.hpp"
 #include "dipsp/stopping.hpp"
 #include "nn/adam.hpp"
+#include "nn/orientation.hpp"
 #include "nn/runtime.hpp"
 #include "score/similarity.hpp"
-#include "nn/orientation.hpp"
 
 namespace spi {
 namespace {
@@ -96,8 +96,9 @@ class Fit {
               network_.trunk(network_.unpack(corrections.front().weights, type_), samples_.features(batch, type_));
           for (std::size_t index = 0; index < corrections.size(); ++index) {
             job_.check();
-            const auto outputs = oriented(network_.head(network_.unpack(corrections[index].weights, type_), features)[0],
-                                         undoing(orientation * 5 % 8));
+            const auto outputs =
+                oriented(network_.head(network_.unpack(corrections[index].weights, type_), features)[0],
+                         undoing(orientation * 5 % 8));
             auto part = outputs.narrow(1, Network::reach, std::min(inner, samples_.height() - top))
                             .narrow(2, Network::reach, std::min(inner, samples_.width() - left))
                             .to(at::kFloat);

@@ -8,7 +8,7 @@ namespace {
 void merge(toml::table& into, toml::table& changes) {
   for (auto&& [key, value] : changes) {
     auto* table = into[key].as_table();
-    table && value.is_table() ? merge(*table, *value.as_table()) : void(into.insert_or_assign(key, std::move(value)));
+    table&& value.is_table() ? merge(*table, *value.as_table()) : void(into.insert_or_assign(key, std::move(value)));
   }
 }
 
@@ -27,7 +27,8 @@ std::string list_of(const Numbers& values, int digits) {
 
 }  // namespace
 
-std::string edited_text(const Instrument& instrument, const std::string& changes, const std::vector<std::string>& dropped) {
+std::string edited_text(const Instrument& instrument, const std::string& changes,
+                        const std::vector<std::string>& dropped) {
   auto document = toml::parse(instrument.text);
   for (const auto& path : dropped) {
     const auto parts = split(path, ".");
@@ -47,8 +48,9 @@ Instrument with_sensor_size(const Instrument& instrument, std::array<int, 2> siz
 }
 
 Instrument with_lenslets(const Instrument& instrument, const Lenslets& lenslets) {
-  auto text = cat("[lenslets]\nrows = ", lenslets.rows, "\ncolumns = ", lenslets.columns, "\npitch_px = ",
-                  rounded(lenslets.pitch_px, 4), "\ntilt_deg = ", rounded(lenslets.tilt_deg, 5), "\nsubimage_px = ", lenslets.subimage_px);
+  auto text = cat("[lenslets]\nrows = ", lenslets.rows, "\ncolumns = ", lenslets.columns,
+                  "\npitch_px = ", rounded(lenslets.pitch_px, 4), "\ntilt_deg = ", rounded(lenslets.tilt_deg, 5),
+                  "\nsubimage_px = ", lenslets.subimage_px);
   if (lenslets.center_px) text += "\ncenter_px = " + list_of(*lenslets.center_px, 3);
   std::vector<std::string> offsets;
   for (const auto& offset : lenslets.offsets_px) offsets.push_back(list_of(offset, 3));
@@ -60,7 +62,8 @@ Instrument with_dispersion(const Instrument& instrument, const Dispersion& dispe
   const std::string table = dispersion.along_columns ? "spectrograph" : "filter";
   const char* place = dispersion.along_columns ? "column" : "row";
   const auto& nm = dispersion.nm;
-  auto text = cat("[", table, "]\nfirst_", place, "_nm = ", rounded(nm.front(), 3), "\nlast_", place, "_nm = ", rounded(nm.back(), 3));
+  auto text = cat("[", table, "]\nfirst_", place, "_nm = ", rounded(nm.front(), 3), "\nlast_", place,
+                  "_nm = ", rounded(nm.back(), 3));
   if (nm.size() > 2) text += "\nbetween_nm = " + list_of(std::span(nm).subspan(1, nm.size() - 2), 3);
   text += dispersion.fwhm_nm.empty() ? "\nfwhm_fraction = " + rounded(dispersion.fwhm_fraction, 6)
                                      : "\nfwhm_nm = " + list_of(dispersion.fwhm_nm, 3);
@@ -73,9 +76,10 @@ Instrument with_plates(const Instrument& instrument, const std::vector<Retarder>
   std::string text;
   for (const auto& plate : plates) {
     text += cat("[[modulator.retarder]]\nangle_deg = ", rounded(plate.angle_deg, 4), "\n",
-                plate.material ? cat("material = \"", plate.material->name, "\"\nthickness_mm = ", rounded(plate.thickness_mm, 8),
-                                     "\ntolerance_mm = ", rounded(plate.tolerance_mm, 8))
-                               : "retardance_waves = " + rounded(plate.retardance_waves, 6),
+                plate.material
+                    ? cat("material = \"", plate.material->name, "\"\nthickness_mm = ", rounded(plate.thickness_mm, 8),
+                          "\ntolerance_mm = ", rounded(plate.tolerance_mm, 8))
+                    : "retardance_waves = " + rounded(plate.retardance_waves, 6),
                 "\n");
   }
   return edited(instrument, text, {"modulator.rows"});
@@ -89,8 +93,10 @@ Instrument with_polarizer(const Instrument& instrument, const Polarizer& polariz
 
 void check_instrument_output(const std::string& input, const Path& output, bool overwrite) {
   if (std::error_code ignored; equivalent(Path(input), output, ignored))
-    throw Error(Fault::settings, output.string(), " is the instrument that is read, and writing it would lose its comments. Choose another name.");
-  if (extension_of(output) == ".png") throw Error(Fault::settings, output.string(), " is to be an instrument file. End its name in .toml.");
+    throw Error(Fault::settings, output.string(),
+                " is the instrument that is read, and writing it would lose its comments. Choose another name.");
+  if (extension_of(output) == ".png")
+    throw Error(Fault::settings, output.string(), " is to be an instrument file. End its name in .toml.");
   check_writable(output, overwrite);
 }
 

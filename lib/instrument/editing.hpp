@@ -7,11 +7,14 @@
 
 namespace spi {
 
-/// `changes` is TOML, whose keys replace the instrument's. `dropped` are keys to remove first, such as "filter.fwhm_nm".
-Instrument edited(const Instrument& instrument, const std::string& changes, const std::vector<std::string>& dropped = {});
+/// `changes` is TOML, whose keys replace the instrument's. `dropped` are keys to remove first, such as
+/// "filter.fwhm_nm".
+Instrument edited(const Instrument& instrument, const std::string& changes,
+                  const std::vector<std::string>& dropped = {});
 
 /// The same as text, which may name files.
-std::string edited_text(const Instrument& instrument, const std::string& changes, const std::vector<std::string>& dropped = {});
+std::string edited_text(const Instrument& instrument, const std::string& changes,
+                        const std::vector<std::string>& dropped = {});
 
 Instrument with_sensor_size(const Instrument& instrument, std::array<int, 2> size);
 Instrument with_lenslets(const Instrument& instrument, const Lenslets& lenslets);

@@ -59,11 +59,13 @@ std::optional<Dispersion> read_dispersion(const Keys& instrument, bool along_col
   nm.push_back(wavelength(*keys, last));
   if (nm.front() == nm.back()) keys->fail(last, cat("must differ from ", first));
   const auto turns_back = [&](double one, double next) { return (next - one) * (nm.back() - nm.front()) <= 0; };
-  if (std::ranges::adjacent_find(nm, turns_back) != nm.end()) keys->fail("between_nm", cat("must lead from ", first, " to ", last));
+  if (std::ranges::adjacent_find(nm, turns_back) != nm.end())
+    keys->fail("between_nm", cat("must lead from ", first, " to ", last));
   dispersion.fwhm_fraction = keys->optional("fwhm_fraction", 0.0, 0.25).value_or(0);
   if (keys->has("fwhm_nm")) {
     if (keys->has("fwhm_fraction")) keys->fail("fwhm_nm", "replaces fwhm_fraction: give one or the other");
-    dispersion.fwhm_nm = keys->table()["fwhm_nm"].is_array() ? keys->list("fwhm_nm") : std::vector{keys->number("fwhm_nm", 0.0, 1000.0)};
+    dispersion.fwhm_nm =
+        keys->table()["fwhm_nm"].is_array() ? keys->list("fwhm_nm") : std::vector{keys->number("fwhm_nm", 0.0, 1000.0)};
     if (std::ranges::any_of(dispersion.fwhm_nm, [](double width) { return width < 0 || width > 1000; }))
       keys->fail("fwhm_nm", "must hold widths from 0 to 1000");
   }
@@ -183,7 +185,8 @@ Instrument read_tables(toml::table& document, const std::string& name, const std
     throw Error(Fault::settings, name, " has version ", document["version"], ", and this gst-spi reads up to ",
                 format_version, ". Upgrade gst-spi.");
   }
-  const Keys keys(document, name, "", {"version", "sensor", "lenslets", "filter", "spectrograph", "bands", "modulator", "mosaic"});
+  const Keys keys(document, name, "",
+                  {"version", "sensor", "lenslets", "filter", "spectrograph", "bands", "modulator", "mosaic"});
   keys.optional("version", 1, format_version);
   Instrument instrument;
   if (const auto table = keys.child("sensor", {"width", "height", "bit_depth", "black_level", "saturation_level"}))

@@ -4,13 +4,13 @@
 
 #include "base/text.hpp"
 #include "io/envi.hpp"
+#include "io/image_file.hpp"
 #include "io/metadata.hpp"
 #include "io/npy.hpp"
 #include "io/samples.hpp"
 #include "io/table.hpp"
 #include "io/tiff.hpp"
 #include "io/wavelengths.hpp"
-#include "io/image_file.hpp"
 
 namespace spi {
 namespace {
@@ -18,7 +18,9 @@ namespace {
 bool is_tiff(std::string_view extension) { return extension == ".tif" || extension == ".tiff"; }
 
 /// The second file that stands beside the one that the user names.
-Path companion_of(Path path) { return extension_of(path) == ".hdr" ? path.replace_extension(".img") : sidecar_of(path); }
+Path companion_of(Path path) {
+  return extension_of(path) == ".hdr" ? path.replace_extension(".img") : sidecar_of(path);
+}
 
 CubeFile open_spectra(const Path& path) {
   auto table = read_table(path);
@@ -104,7 +106,8 @@ void write_frame(const Path& path, const Frame& frame, bool overwrite) {
   if (extension == ".npy") write_npy(named, frame);
   if (extension == ".png") named.write(png_of(frame));
   if (is_tiff(extension)) write_tiff(named, frame);
-  extension == ".hdr" ? companion.write(bytes_of(frame.cube())) : companion.write(sidecar_text(frame.format, frame.stamp));
+  extension == ".hdr" ? companion.write(bytes_of(frame.cube()))
+                      : companion.write(sidecar_text(frame.format, frame.stamp));
   companion.commit();
   named.commit();
 }

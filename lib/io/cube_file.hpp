@@ -34,8 +34,8 @@ CubeFile open_cube(const Path& path, const CubeHints& hints = {});
 /// Refuses a name that is taken, or that tells no format.
 void check_frame_writable(const Path& path, bool overwrite);
 
-/// Writes a cube as ENVI, TIFF or NumPy, or a picture as TIFF or PNG, by the extension. The file appears last, after its
-/// data file or sidecar.
+/// Writes a cube as ENVI, TIFF or NumPy, or a picture as TIFF or PNG, by the extension. The file appears last, after
+/// its data file or sidecar.
 void write_frame(const Path& path, const Frame& frame, bool overwrite);
 
 }  // namespace spi

@@ -4,10 +4,10 @@
 #include <glib.h>
 #include <unistd.h>
 
+#include <zlib.h>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
-#include <zlib.h>
 
 #include "base/text.hpp"
 
@@ -17,7 +17,8 @@ namespace {
 constexpr std::size_t largest_text = 256 << 20;
 
 [[noreturn]] void refuse_existing(const Path& path) {
-  throw Error(Fault::writing, path.string(), " exists already. Choose another name, or set overwrite=true (--overwrite for gst-spi).");
+  throw Error(Fault::writing, path.string(),
+              " exists already. Choose another name, or set overwrite=true (--overwrite for gst-spi).");
 }
 
 int rename_unless_taken(const char* from, const char* to) {

@@ -8,10 +8,10 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/text.hpp"
-#include "io/tiff.hpp"
 #include "io/metadata.hpp"
 #include "io/picture_matrix.hpp"
 #include "io/samples.hpp"
+#include "io/tiff.hpp"
 
 namespace spi {
 namespace {
@@ -93,7 +93,8 @@ PendingFrame open_image(const Path& path) {
                 " pages. Read a cube with cubesrc, or split frames into files with tiffsplit.");
   }
   if (const auto size = stated_size(file.bytes(), tiff)) check_size((*size)[0], (*size)[1], 1, path.string());
-  const auto image = tiff.plain_start ? cv::Mat(static_cast<int>(tiff.height), static_cast<int>(tiff.width), tiff.bits == 8 ? CV_8U : CV_16U,
+  const auto image = tiff.plain_start ? cv::Mat(static_cast<int>(tiff.height), static_cast<int>(tiff.width),
+                                                tiff.bits == 8 ? CV_8U : CV_16U,
                                                 const_cast<char*>(file.bytes().data()) + *tiff.plain_start)
                                       : decode(file.bytes(), path);
   const bool deep = image.depth() == CV_16U;
@@ -110,11 +111,13 @@ PendingFrame open_image(const Path& path) {
   if (const auto sidecar = read_sidecar(sidecar_of(path))) restore_metadata(*sidecar, format, stamp, sidecar_of(path));
   validate(format, path.string());
   // The image may lie in the file's own memory.
-  return {format, [=, kept = file](Frame& frame) {
+  return {format,
+          [=, kept = file](Frame& frame) {
             cv::Mat to(image.size(), CV_MAKETYPE(image.depth(), layout_of(format.pixels).samples), frame.planes[0],
                        frame.strides[0]);
             gray ? image.copyTo(to) : cv::cvtColor(image, to, deep ? cv::COLOR_BGR2RGBA : cv::COLOR_BGR2RGB);
- }, stamp};
+          },
+          stamp};
 }
 
 std::string png_of(const Frame& picture) {

@@ -17,6 +17,8 @@ PendingFrame open_image(const Path& path);
 /// With the notes in a text chunk, from which `open_image` restores them.
 std::string png_of(const Frame& picture);
 
-inline void write_png(const Path& path, const Frame& picture, bool overwrite) { write_file(path, png_of(picture), overwrite); }
+inline void write_png(const Path& path, const Frame& picture, bool overwrite) {
+  write_file(path, png_of(picture), overwrite);
+}
 
 }  // namespace spi

@@ -1,6 +1,5 @@
 #include "io/metadata.hpp"
 
-
 #include "base/text.hpp"
 #include "io/json.hpp"
 
@@ -59,7 +58,8 @@ struct Restorer {
     try {
       if (found != metadata.end()) value = parse_shallow(found->second).get<Value>();
     } catch (const Json::exception&) {
-      throw Error(Fault::reading, source.string(), ": the value of '", name, "' is damaged. Restore or delete that key.");
+      throw Error(Fault::reading, source.string(), ": the value of '", name,
+                  "' is damaged. Restore or delete that key.");
     }
     return found != metadata.end();
   }
@@ -68,7 +68,8 @@ struct Restorer {
 void restore_cube(const Restorer& restore, Format& format) {
   restore("components", format.components);
   if (format.components < 1 || format.bands % format.components != 0) {
-    throw Error(Fault::reading, restore.source.string(), ": ", format.bands, " planes do not divide into ", format.components,
+    throw Error(Fault::reading, restore.source.string(), ": ", format.bands, " planes do not divide into ",
+                format.components,
                 " components. The file was edited; delete its gst-spi keys to read it as plain bands.");
   }
   format.media = format.components > 1 ? Media::stokes : Media::spectral;
@@ -129,10 +130,9 @@ Path sidecar_of(Path path) { return path.replace_extension(".json"); }
 std::string sidecar_text(const Format& format, const Stamp& stamp) { return text_of(json_of(format, stamp), 1) + "\n"; }
 
 std::optional<Metadata> read_sidecar(const Path& path) {
-  if (std::error_code ignored; !exists(path, ignored)) return std::nullopt;
-  const auto text = read_text(path);
-  if (text.find(cat('"', version_key, '"')) == std::string::npos) return std::nullopt;
-  const auto json = parse_shallow(text);
+  if (std::error_code ignored; !is_regular_file(path, ignored)) return std::nullopt;
+  if (MappedFile(path).bytes().find(cat('"', version_key, '"')) == std::string_view::npos) return std::nullopt;
+  const auto json = parse_shallow(read_text(path));
   if (!json.is_object())
     throw Error(Fault::reading, path.string(), " is not valid JSON. Restore it, or delete it to read the plain array.");
   return entries_of(json);

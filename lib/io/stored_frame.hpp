@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "io/cube_file.hpp"
 #include "io/files.hpp"
 #include "io/playlist.hpp"
-#include "io/cube_file.hpp"
 
 namespace spi {
 

@@ -9,8 +9,8 @@
 
 #include "base/text.hpp"
 #include "io/metadata.hpp"
-#include "io/samples.hpp"
 #include "io/picture_matrix.hpp"
+#include "io/samples.hpp"
 
 namespace spi {
 namespace {
@@ -126,7 +126,8 @@ bool write_counts(TIFF* tiff, const cv::Mat& picture) {
 std::optional<std::uint64_t> plain_start(TIFF* tiff, std::uint64_t file_size) {
   const int bits = tag<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
   if (TIFFIsTiled(tiff) != 0 || TIFFIsByteSwapped(tiff) != 0 || (bits != 8 && bits != 16) ||
-      tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE || tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) != 1 ||
+      tag<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+      tag<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL) != 1 ||
       tag<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_MINISBLACK) {
     return std::nullopt;
   }

@@ -102,12 +102,9 @@ void sample_frame(const Frame& frame, const CountScale& scale, const Axes* lensl
                                   [](Vec values, std::size_t) HWY_ATTR { return values; });
     }
     const MapReader maps(references->maps);
-    const std::size_t last = references->maps.codes.size() - 1;
+
     take_samples<Source>(sensor, scale, lenslets, strip, references->bridged, samples,
-                         [maps, last](Vec values, std::size_t at) HWY_ATTR {
-                           maps.prefetch(std::min(at + 1024, last));
-                           return maps.leveled(values, at);
-                         });
+                         [maps](Vec values, std::size_t at) HWY_ATTR { return maps.leveled(values, at); });
   });
 }
 
@@ -167,7 +164,8 @@ Remapper::StripReferences Remapper::references_for(const Strip& strip, const Ref
   std::fill_n(maps.data, maps.size(), not_a_number);
   for (int map = 0; map < 2; ++map) {
     HWY_DYNAMIC_DISPATCH(sample_reference)
-    (map == 0 ? references.dark : references.white, lenslets_.data(), strip, result.bridged, {samples.data, samples.width});
+    (map == 0 ? references.dark : references.white, lenslets_.data(), strip, result.bridged,
+     {samples.data, samples.width});
     for (int sample = 0; sample < count; ++sample) {
       std::copy_n(samples.row(0, sample), length, maps.row(map, sample));
       result.unknown.mark(sample, maps.row(map, sample));
@@ -189,7 +187,8 @@ void Remapper::remap(const Frame& frame, const CountScale& scale, CubeSpan cube)
       for (int sample = 0; references && sample < std::ssize(strip.lenslets); ++sample)
         references->unknown.mark(sample, samples[sample]);
       weigh_rows(strip.taps, {samples.data, samples.stride}, {cube.row(0, strip.y) + strip.x_begin, cube.area()},
-                 strip.x_end - strip.x_begin);
+                 strip.x_end - strip.x_begin,
+                 references && index + 1 < end ? references[1].maps.words.data() : nullptr);
     }
   });
 }

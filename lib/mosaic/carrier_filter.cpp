@@ -29,7 +29,8 @@ HWY_INLINE void filter_down(const CarrierFilter& filter, const float* const* row
 
 template <int radius>
 HWY_INLINE void filter_with(const CarrierFilter& filter, const float* const* rows, int y, int length,
-                            const float* poison, Rows<float> scratch, std::array<float*, 3> out, bool past_cache) {
+                            const float* poison, Rows<float> scratch, std::array<float*, 3> out, bool past_cache,
+                            const std::array<const void*, 2>& upcoming) {
   filter_down<radius>(filter, rows, length, scratch);
   const auto taps = filter.across;
   const std::ptrdiff_t dilation = filter.dilation;
@@ -39,7 +40,11 @@ HWY_INLINE void filter_with(const CarrierFilter& filter, const float* const* row
     for (int source = 0; source < 4; ++source)
       weights[output][source] = hn::LoadDup128(f32, filter.weights[y & 3][output][source].data());
   }
+  Upcoming first(upcoming[0]);
+  Upcoming second(upcoming[1]);
   for_vectors(length, [&](int x, int count) HWY_ATTR {
+    first.fetch();
+    second.fetch();
     Vec carriers[3];
     for (int carrier = 0; carrier < 3; ++carrier) {
       const float* at = scratch[carrier] + x;
@@ -58,10 +63,11 @@ HWY_INLINE void filter_with(const CarrierFilter& filter, const float* const* row
 }
 
 void filter_any(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison,
-                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache) {
-  if (filter.radius == 1) filter_with<1>(filter, rows, y, length, poison, scratch, out, past_cache);
-  if (filter.radius == 2) filter_with<2>(filter, rows, y, length, poison, scratch, out, past_cache);
-  if (filter.radius == 3) filter_with<3>(filter, rows, y, length, poison, scratch, out, past_cache);
+                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache,
+                const std::array<const void*, 2>& upcoming) {
+  if (filter.radius == 1) filter_with<1>(filter, rows, y, length, poison, scratch, out, past_cache, upcoming);
+  if (filter.radius == 2) filter_with<2>(filter, rows, y, length, poison, scratch, out, past_cache, upcoming);
+  if (filter.radius == 3) filter_with<3>(filter, rows, y, length, poison, scratch, out, past_cache, upcoming);
 }
 
 void poison_near(const float* const* rows, int count, int reach, float limit, int length, float* scratch, float* out) {
@@ -88,8 +94,9 @@ HWY_EXPORT(filter_any);
 HWY_EXPORT(poison_near);
 
 void filter_row(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison,
-                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache) {
-  HWY_DYNAMIC_DISPATCH(filter_any)(filter, rows, y, length, poison, scratch, out, past_cache);
+                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache,
+                const std::array<const void*, 2>& upcoming) {
+  HWY_DYNAMIC_DISPATCH(filter_any)(filter, rows, y, length, poison, scratch, out, past_cache, upcoming);
 }
 
 void poison_row(const float* const* rows, int count, int reach, float limit, int length, float* scratch, float* out) {

@@ -24,9 +24,11 @@ struct CarrierFilter {
 };
 
 /// Filters row `y`. `rows[i]` is row y + (i − radius) × dilation, readable for 32 floats beyond each end. `poison`, if
-/// given, is added to the last two outputs. `scratch` has three rows with the same margins.
+/// given, is added to the last two outputs. `scratch` has three rows with the same margins. Meanwhile it fetches any
+/// `upcoming` packed maps.
 void filter_row(const CarrierFilter& filter, const float* const* rows, int y, int length, const float* poison,
-                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache);
+                Rows<float> scratch, const std::array<float*, 3>& out, bool past_cache,
+                const std::array<const void*, 2>& upcoming = {});
 
 /// NaN within `reach` pixels of a value of `limit` or more in any of `rows`, and 0 elsewhere.
 void poison_row(const float* const* rows, int count, int reach, float limit, int length, float* scratch, float* out);

@@ -1,8 +1,8 @@
 #include "mosaic/correction.hpp"
 
+#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
-#include <Eigen/LU>
 
 #include "base/parallel.hpp"
 
@@ -15,7 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace spi::HWY_NAMESPACE {
 
-/// Takes from each pixel its share of the cell's two differences between crossed pixels: its own pair's, and the other's.
+/// Takes from each pixel its share of the cell's two differences between crossed pixels: its own pair's, and the
+/// other's.
 template <int crossed>
 HWY_INLINE void straighten_cells(const std::array<PackedMaps, 2>& maps, float* upper, float* lower, int length) {
   const MapReader above(maps[0]);
@@ -26,8 +27,9 @@ HWY_INLINE void straighten_cells(const std::array<PackedMaps, 2>& maps, float* u
     const Vec sites[4] = {top, hn::Reverse2(f32, top), bottom, hn::Reverse2(f32, bottom)};
     constexpr int other = crossed == 1 ? 2 : 1;
     const auto corrected = [&](const MapReader& shares, int own) HWY_ATTR {
-      return hn::NegMulAdd(shares.first(x), sites[own] - sites[own ^ crossed],
-                           hn::NegMulAdd(shares.second(x), sites[own ^ other] - sites[own ^ other ^ crossed], sites[own]));
+      return hn::NegMulAdd(
+          shares.first(x), sites[own] - sites[own ^ crossed],
+          hn::NegMulAdd(shares.second(x), sites[own ^ other] - sites[own ^ other ^ crossed], sites[own]));
     };
     store(corrected(above, 0), upper + x, count);
     store(corrected(below, 2), lower + x, count);
@@ -85,8 +87,8 @@ void MosaicCorrection::flatten_white(CubeSpan white, const PixelModel* model) co
         Eigen::Vector4f readings;
         for (int site = 0; site < 4; ++site) {
           const auto [column, row] = pattern_.in_cell(x, y, site, width_, height_);
- const auto at = std::ptrdiff_t{row} * width_ + column;
-readings[site] = means[0].data[at];
+          const auto at = std::ptrdiff_t{row} * width_ + column;
+          readings[site] = means[0].data[at];
           rows.row(site) << 1, means[1].data[at], means[2].data[at];
         }
         light = (rows.transpose() * rows).inverse() * (rows.transpose() * readings);
@@ -122,14 +124,21 @@ std::array<PackedMaps, 2> MosaicCorrection::analyzer_maps(int y, const PixelMode
       for (int map = 0; map < 2; ++map) shares.row(map, site / 2)[x + site % 2] = share[map];
     }
   }
-  constexpr float tolerance = 5e-4F;
+  constexpr std::array tolerance{5e-4F, 5e-4F};
   return {PackedMaps(shares.row(0, 0), shares.row(1, 0), length, tolerance),
           PackedMaps(shares.row(0, 1), shares.row(1, 1), length, tolerance)};
 }
 
-void MosaicCorrection::level(int y, float* row) const {
-  level_row(levels_[y], row, width_);
+bool MosaicCorrection::read(const Frame& frame, int y, const CountScale& scale, float* row) const {
+  const bool clipped = read_leveled(frame, y, scale, levels_[y], row);
   defects_.bridge(y, pattern_.period(), row, width_);
+  return clipped;
+}
+
+std::array<const void*, 2> MosaicCorrection::maps_of(int y) const {
+  y = std::clamp(y, 0, height_ - 1);
+  const int within = y - pattern_.cropped[1];
+  return {levels_[y].words.data(), partner_of(y) < 0 ? nullptr : analyzers_[within / 2][within % 2].words.data()};
 }
 
 int MosaicCorrection::partner_of(int y) const {

@@ -11,8 +11,8 @@ class MosaicCorrection {
   /// `model` may be null.
   MosaicCorrection(const MosaicPattern& pattern, References references, const PixelModel* model);
 
-  /// Dark, gain and defects.
-  void level(int y, float* row) const;
+  /// As `read_counts`, with dark, gain and defects corrected.
+  bool read(const Frame& frame, int y, const CountScale& scale, float* row) const;
   /// Zeroes the defects, so that a stuck pixel does not count as clipped.
   void forgive_defects(int y, float* row) const { defects_.mark(y, row, 0); }
 
@@ -20,6 +20,9 @@ class MosaicCorrection {
   int partner_of(int y) const;
   /// Angles and extinction, for two leveled rows, of which `y` is the upper.
   void straighten(int y, float* upper, float* lower) const;
+
+  /// Where the maps of a row lie in memory.
+  std::array<const void*, 2> maps_of(int y) const;
 
   /// Makes the result NaN around the defects, for rows `begin` to `end` of it.
   void mark(int begin, int end, bool superpixel, CubeSpan stokes) const;

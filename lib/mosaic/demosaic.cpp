@@ -1,7 +1,7 @@
 #include "mosaic/demosaic.hpp"
 
-#include <algorithm>
 #include <hwy/cache_control.h>
+#include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
@@ -47,11 +47,12 @@ int stand_in(int at, int size, int period) {
 /// Works down some rows. Each is read and converted once, and stays in cache until its last use.
 class Demosaicer::Band {
  public:
-  Band(const Demosaicer& owner, const Frame& frame, const CountScale& scale, const MosaicCorrection* correction, int first)
+  Band(const Demosaicer& owner, const Frame& frame, const CountScale& scale, const MosaicCorrection* correction,
+       int first)
       : owner_(owner),
         frame_(frame),
         scale_(scale),
- correction_(correction),
+        correction_(correction),
         width_(frame.format.width),
         color_(owner.pattern_.colors.has_value()),
         superpixel_(owner.method_ == Demosaicing::superpixel),
@@ -59,7 +60,7 @@ class Demosaicer::Band {
         color_reach_(color_ ? owner.color_.reach() : 0),
         raw_(color_ ? 16 : 8, width_),
         clipping_(raw_.rows_held(), width_),
- scratch_(6, width_),
+        scratch_(6, width_),
         next_raw_(first - reach_ - color_reach_),
         next_color_(first - reach_) {
     for (int band = 0; color_ && band < 3; ++band) colors_.emplace_back(8, width_);
@@ -70,7 +71,8 @@ class Demosaicer::Band {
     const float* poison = poison_for(y);
     for (int band = 0, bands = stokes.count / 3; band < bands; ++band) {
       filter_row(owner_.polarization_, mosaic(band).around(y, reach_, 1).data(), y, width_, poison, scratch_.rows(),
-                 {stokes.row(band, y), stokes.row(bands + band, y), stokes.row(2 * bands + band, y)}, true);
+                 {stokes.row(band, y), stokes.row(bands + band, y), stokes.row(2 * bands + band, y)}, true,
+                 correction_ && band == 0 ? correction_->maps_of(next_raw_ + 1) : std::array<const void*, 2>{});
     }
   }
 
@@ -115,31 +117,31 @@ class Demosaicer::Band {
 
   /// Reads a row of the frame into the ring. Only a row with clipping, or one that replaces such a row, is noted for
   /// `poison_for`.
-  void read_leveled(int source, int y) {
-    const bool clipped = read_counts(frame_, source, scale_, raw_[y]);
+  void read_one(int source, int y) {
+    const bool clipped =
+        correction_ ? correction_->read(frame_, source, scale_, raw_[y]) : read_counts(frame_, source, scale_, raw_[y]);
     if (std::exchange(clipped_[y & (clipping_.rows_held() - 1)], clipped) || clipped) {
-      std::copy_n(raw_[y], width_, clipping_[y]);
+      read_counts(frame_, source, scale_, clipping_[y]);
       if (correction_) correction_->forgive_defects(source, clipping_[y]);
     }
-    if (correction_) correction_->level(source, raw_[y]);
   }
 
   /// Where angles are corrected, a cell's two rows are read together.
   void read(int y) {
     const auto source_of = [&](int row) { return stand_in(row, frame_.format.height, owner_.pattern_.period()); };
     const int source = source_of(y);
-    read_leveled(source, y);
+    read_one(source, y);
     const int partner = correction_ ? correction_->partner_of(source) : -1;
     if (partner < 0) return;
     if (partner > source && partner == source_of(y + 1)) {
       read_ahead_ = y + 1;
-      read_leveled(partner, y + 1);
+      read_one(partner, y + 1);
       return correction_->straighten(source, raw_[y], raw_[y + 1]);
     }
     float* other = scratch_[5];
-    read_counts(frame_, partner, scale_, other);
-    correction_->level(partner, other);
-    partner > source ? correction_->straighten(source, raw_[y], other) : correction_->straighten(partner, other, raw_[y]);
+    correction_->read(frame_, partner, scale_, other);
+    partner > source ? correction_->straighten(source, raw_[y], other)
+                     : correction_->straighten(partner, other, raw_[y]);
   }
 
   void read_to(int y) {
@@ -204,7 +206,8 @@ Format Demosaicer::output_for(const Format& frames) const {
   return cube;
 }
 
-void Demosaicer::demosaic(const Frame& frame, const CountScale& scale, const MosaicCorrection* correction, CubeSpan stokes) const {
+void Demosaicer::demosaic(const Frame& frame, const CountScale& scale, const MosaicCorrection* correction,
+                          CubeSpan stokes) const {
   const int step = method_ == Demosaicing::superpixel ? 2 : 1;
   parallel_for(stokes.height, std::max(64, pieces(stokes.height, 16)), [&](int begin, int end) {
     Band band(*this, frame, scale, correction, begin * step);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "mosaic/correction.hpp"
 #include "mosaic/filter_design.hpp"
 #include "sensor/counts.hpp"
-#include "mosaic/correction.hpp"
 
 namespace spi {
 

@@ -15,9 +15,12 @@ MosaicPattern pattern_for(const Format& frames, const Instrument& instrument, co
   const auto sensor = instrument.mosaic.value_or(MosaicPattern());
   // A camera's own word on its pattern rests on its being Sony's; a calibration has measured it.
   const bool stream_knows = !frames.pattern.empty() && !instrument.pixel_file;
-  const auto pattern = MosaicPattern::parse(
-      !options.pattern.empty() ? options.pattern : stream_knows ? frames.pattern : sensor.pattern_text(),
-      !options.color.empty() ? options.color : has_color(frames) ? frames.color : sensor.color_text());
+  const auto pattern = MosaicPattern::parse(!options.pattern.empty() ? options.pattern
+                                            : stream_knows           ? frames.pattern
+                                                                     : sensor.pattern_text(),
+                                            !options.color.empty() ? options.color
+                                            : has_color(frames)    ? frames.color
+                                                                   : sensor.color_text());
   if (options.pattern.empty() || (pattern.colors && options.color.empty())) {
     const auto* way_out = pattern.colors ? "If they were only cropped, give pattern= and color= as they now are."
                                          : "If they were only cropped, give pattern= as it now is.";
@@ -29,10 +32,11 @@ MosaicPattern pattern_for(const Format& frames, const Instrument& instrument, co
   const bool disputed = pattern.angles != sensor.angles ||
                         (options.pattern.empty() && !frames.pattern.empty() && frames.pattern != sensor.pattern_text());
   if (instrument.pixel_file && disputed) {
-    throw Error(Fault::settings, "The pixels were calibrated with the pattern ", sensor.pattern_text(),
-                ", but these frames are said to have ", options.pattern.empty() ? frames.pattern : options.pattern,
-                ". Set the camera's region and flips as they were, or calibrate again. If nothing has changed, set pattern=",
-                sensor.pattern_text(), ".");
+    throw Error(
+        Fault::settings, "The pixels were calibrated with the pattern ", sensor.pattern_text(),
+        ", but these frames are said to have ", options.pattern.empty() ? frames.pattern : options.pattern,
+        ". Set the camera's region and flips as they were, or calibrate again. If nothing has changed, set pattern=",
+        sensor.pattern_text(), ".");
   }
   return pattern;
 }
@@ -61,9 +65,10 @@ MosaicCamera::MosaicCamera(const Format& frames, const Instrument& instrument, c
 
 void MosaicCamera::demosaic(const Frame& frame, CubeSpan stokes) const {
   if (watch_for_color_ && looks_like_color(frame)) {
-    throw Error(Fault::stream,
-                "This frame shows the 4x4 cells of a color sensor, and read as mono it would give false polarization. "
-                "Set color=rggb for Sony's color sensor, or color=mono if it really is mono; gst-spi takes it as --color.");
+    throw Error(
+        Fault::stream,
+        "This frame shows the 4x4 cells of a color sensor, and read as mono it would give false polarization. "
+        "Set color=rggb for Sony's color sensor, or color=mono if it really is mono; gst-spi takes it as --color.");
   }
   demosaicer_.demosaic(frame, scale_of(frame, levels_), correction_ ? &*correction_ : nullptr, stokes);
 }

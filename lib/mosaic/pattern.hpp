@@ -1,10 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <algorithm>
 
 namespace spi {
 
@@ -31,8 +31,8 @@ struct MosaicPattern {
     return colors ? (*colors)[((y + cropped[1]) & 2) + ((x + cropped[0]) >> 1 & 1)] : 0;
   }
 
-  /// One of the four pixels of the 2×2 cell that (x, y) lies in; where that is outside a frame of this size, the nearest
-  /// like it.
+  /// One of the four pixels of the 2×2 cell that (x, y) lies in; where that is outside a frame of this size, the
+  /// nearest like it.
   std::array<int, 2> in_cell(int x, int y, int site, int width, int height) const {
     const auto along = [&](int at, int offset, int crop, int size) {
       const int place = ((at + crop) & ~1) - crop + offset;

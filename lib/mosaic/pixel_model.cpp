@@ -31,7 +31,8 @@ PixelModel PixelModel::read(const Path& path, std::optional<std::uint32_t> check
   file.read(model.planes);
   for (std::ptrdiff_t at = 0; at < model.planes.area(); ++at) {
     float& own = model.planes.plane(gain)[at];
-    if (!(own > 0 && std::isfinite(own + model.planes.plane(angle_deg)[at]) && model.planes.plane(diattenuation)[at] > 0))
+    if (!(own > 0 && std::isfinite(own + model.planes.plane(angle_deg)[at]) &&
+          model.planes.plane(diattenuation)[at] > 0))
       own = not_a_number;
   }
   return model;
@@ -76,7 +77,8 @@ Cube local_means(CubeView plane, int period) {
     cv::resize(own, coarse, {std::max(1, plane.width / cell), std::max(1, plane.height / cell)}, 0, 0, cv::INTER_AREA);
     cv::resize(coarse, own, own.size());
     for (int y = 0; y < own.rows; ++y) {
-      for (int x = 0; x < own.cols; ++x) means.row(0, top + y * period)[left + x * period] = own(y, x)[0] / own(y, x)[1];
+      for (int x = 0; x < own.cols; ++x)
+        means.row(0, top + y * period)[left + x * period] = own(y, x)[0] / own(y, x)[1];
     }
   });
   return means;

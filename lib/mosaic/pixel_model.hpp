@@ -1,12 +1,13 @@
 #pragma once
 
-#include "mosaic/pattern.hpp"
 #include "cube/planes.hpp"
 #include "io/files.hpp"
+#include "mosaic/pattern.hpp"
 
 namespace spi {
 
-/// Each pixel of a mosaic reads gain × (S0 + diattenuation × (S1 cos 2 angle + S2 sin 2 angle)) / 2. NaN marks a dead one.
+/// Each pixel of a mosaic reads gain × (S0 + diattenuation × (S1 cos 2 angle + S2 sin 2 angle)) / 2. NaN marks a dead
+/// one.
 struct PixelModel {
   enum Plane { gain, angle_deg, diattenuation };
 

@@ -1,6 +1,7 @@
 #include "mosaic/rotation_fit.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
@@ -48,8 +49,9 @@ Format RotationFit::output_for(const Format& frames) const {
   auto cube = polarization_format(frames, static_cast<int>(weights_.rows()), layout_of(frames.pixels).samples > 1);
   cube.unseen = unseen_;
   if (!unseen_.empty() && weights_.allFinite()) cube.set_note("assumed polarized along the two views");
-  cube.rate = frames.rate.frames % count() == 0 ? Rate{frames.rate.frames / count(), frames.rate.seconds}
-                                                : Rate{frames.rate.frames, frames.rate.seconds * count()};
+  cube.rate = frames.rate.frames % count() == 0         ? Rate{frames.rate.frames / count(), frames.rate.seconds}
+              : frames.rate.seconds < INT_MAX / count() ? Rate{frames.rate.frames, frames.rate.seconds * count()}
+                                                        : Rate{};
   return cube;
 }
 
@@ -72,7 +74,8 @@ void RotationFit::add(int position, const Frame& frame, const CountScale& scale,
   // The rows that are weighed: each frame's, the same with NaN where it is clipped, and the sums so far.
   std::vector<std::vector<Tap>> sound(components);
   for (int component = 0; component < components; ++component) {
-    for (int index = 0; index <= held; ++index) sound[component].push_back({index, weights_(component, position - held + index)});
+    for (int index = 0; index <= held; ++index)
+      sound[component].push_back({index, weights_(component, position - held + index)});
     if (position >= batch) sound[component].push_back({2 * batch + component, 1});
   }
   auto with_clipping = sound;
@@ -92,12 +95,17 @@ void RotationFit::add(int position, const Frame& frame, const CountScale& scale,
       }
       for (int band = 0; band < bands; ++band) {
         for (int index = 0; index <= held; ++index) {
-          if (bands > 1) row(index) = Eigen::ArrayXf::Map(samples.plane(index), samples.width)(Eigen::seqN(layout.rgb[band], width, layout.samples));
-          if (clipped) row(batch + index) = (row(index) >= (index < held ? held_[index].scale : scale).clipped_from()).select(not_a_number, row(index));
+          if (bands > 1)
+            row(index) = Eigen::ArrayXf::Map(samples.plane(index),
+                                             samples.width)(Eigen::seqN(layout.rgb[band], width, layout.samples));
+          if (clipped)
+            row(batch + index) = (row(index) >= (index < held ? held_[index].scale : scale).clipped_from())
+                                     .select(not_a_number, row(index));
         }
         for (int component = 0; component < components && position >= batch; ++component)
           std::copy_n(sums_.row(component * bands + band, y), width, rows.plane(2 * batch + component));
-        weigh_rows(clipped ? with_clipping : sound, {rows.data, rows.width}, {out.row(band, y), bands * out.area()}, width);
+        weigh_rows(clipped ? with_clipping : sound, {rows.data, rows.width}, {out.row(band, y), bands * out.area()},
+                   width);
       }
     }
   });

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "io/stored_frame.hpp"
 #include "optics/modulator.hpp"
 #include "sensor/counts.hpp"
-#include "io/stored_frame.hpp"
 
 namespace spi {
 
@@ -32,10 +32,10 @@ class RotationFit {
   Weights weights_;  // component by frame; NaN for a component that is not seen at all
   std::vector<Stokes> unseen_;
   struct Held {
- StoredFrame frame;
- CountScale scale;
- };
- std::vector<Held> held_;
+    StoredFrame frame;
+    CountScale scale;
+  };
+  std::vector<Held> held_;
   Cube sums_;
 };
 

@@ -16,7 +16,8 @@ struct Adam {
         square(at::zeros_like(start)) {}
 
   /// `steer` may change the step's direction, given the momentum.
-  void step(double rate, const std::function<void(const at::Tensor& momentum, const at::Tensor& direction)>& steer = {}) {
+  void step(double rate,
+            const std::function<void(const at::Tensor& momentum, const at::Tensor& direction)>& steer = {}) {
     const at::NoGradGuard untracked;
     if (!value.grad().defined()) return;
     constexpr double first_memory = 0.9;

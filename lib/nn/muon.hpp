@@ -16,7 +16,8 @@ class Muon {
       const auto& weight = layers.weights.at(name);
       const bool at_an_end = name.ends_with("er.in.kernel") || name.ends_with("er.out.kernel") ||
                              name.starts_with("mtrds.in.") || name.starts_with("mtrds.out.");
-      if (weight.dim() == 4 && !at_an_end) offsets_[{weight.size(0), weight.numel() / weight.size(0)}].push_back(offset);
+      if (weight.dim() == 4 && !at_an_end)
+        offsets_[{weight.size(0), weight.numel() / weight.size(0)}].push_back(offset);
     }
   }
 
@@ -27,7 +28,8 @@ class Muon {
       std::vector<at::Tensor> parts;
       for (const auto offset : offsets) parts.push_back(momentum.narrow(0, offset, rows * columns));
       const auto kernels = at::stack(parts).view({-1, rows, columns});
-      const auto even = rows > columns ? orthogonal(kernels.transpose(1, 2), type).transpose(1, 2) : orthogonal(kernels, type);
+      const auto even =
+          rows > columns ? orthogonal(kernels.transpose(1, 2), type).transpose(1, 2) : orthogonal(kernels, type);
       const auto steps = (even * (0.3 * std::sqrt(std::max(rows, columns)))).flatten(1);  // about as long as Adam's
       for (std::int64_t index = 0; index < std::ssize(offsets); ++index)
         direction.narrow(0, offsets[index], rows * columns).copy_(steps[index]);

@@ -21,8 +21,10 @@ inline at::Device device_for(Device wanted) {
 /// bfloat16 only where the processor has it: emulated, it is far slower than float32.
 inline at::ScalarType type_for([[maybe_unused]] Precision precision, [[maybe_unused]] at::Device device) {
 #if defined(__x86_64__)
-  const bool narrowed = std::getenv("ONEDNN_MAX_CPU_ISA") != nullptr;  // NOLINT(concurrency-mt-unsafe): nothing here sets it
-  if (precision == Precision::automatic && device.is_cpu() && at::hasMKLDNN() && !narrowed && __builtin_cpu_supports("avx512bf16"))
+  const bool narrowed =
+      std::getenv("ONEDNN_MAX_CPU_ISA") != nullptr;  // NOLINT(concurrency-mt-unsafe): nothing here sets it
+  if (precision == Precision::automatic && device.is_cpu() && at::hasMKLDNN() && !narrowed &&
+      __builtin_cpu_supports("avx512bf16"))
     return at::kBFloat16;
 #endif
   return at::kFloat;

@@ -10,8 +10,6 @@
 namespace spi {
 namespace {
 
-
-
 constexpr std::size_t largest_file = std::size_t{2} << 30;
 constexpr std::size_t largest_header = 16 << 20;
 
@@ -35,7 +33,7 @@ Archive Archive::parse(std::string_view bytes, const std::string& name) {
   Archive archive;
   try {
     auto header = parse_shallow(bytes.substr(8, length));
- if (!header.is_object()) throw refusal("has a damaged header");
+    if (!header.is_object()) throw refusal("has a damaged header");
     if (header.contains("__metadata__")) header["__metadata__"].get_to(archive.metadata);
     if (!archive.metadata.contains("gst-spi")) throw refusal("is a safetensors file, but no gst-spi model");
     if (archive.metadata["sha256"] != sha256_of(data)) throw refusal("is damaged or truncated");

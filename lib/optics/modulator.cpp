@@ -15,7 +15,6 @@ Eigen::RowVector4d narrow_row(const Modulator& modulator, double nm) {
 }
 
 Eigen::RowVector4d wide_row(const Modulator& modulator, double nm, double fwhm) {
-  
   const double sigma = fwhm / fwhm_in_sigmas;
   // Steps this fine put the first alias a full 1 / sigma beyond the fastest fringe, where the Gaussian is 3e-9.
   const double per_sigma = 1 + 1.3 * sigma * modulator.fringe_frequency(nm);

@@ -56,7 +56,8 @@ struct Band {
   std::array<float, 4> pivots(const Box& box) const {
     std::array<float, 4> middle{};
     for (int component = 0; component < 4; ++component)
-      middle[component] = sampled_quantile(planes[component] + std::ptrdiff_t{box.y + box.height / 2} * width + box.x, box.width, 0.5, 3);
+      middle[component] = sampled_quantile(planes[component] + std::ptrdiff_t{box.y + box.height / 2} * width + box.x,
+                                           box.width, 0.5, 3);
     return middle;
   }
 
@@ -90,20 +91,23 @@ RegionMeans measure(const Frame& stokes, const Box& box, const std::array<bool, 
     for (int index = begin; index < end; ++index) {
       const auto band = band_at(index / parts);
       const int top = index % parts * rows_at_once;
-      totals[index] = band.sum({box.x, box.y + top, box.width, std::min(rows_at_once, box.height - top)}, band.pivots(box));
+      totals[index] =
+          band.sum({box.x, box.y + top, box.width, std::min(rows_at_once, box.height - top)}, band.pivots(box));
     }
   });
   RegionMeans result;
   for (int band = 0; band < bands; ++band) {
     Totals sum{};
-    for (int part = 0; part < parts; ++part) std::ranges::transform(sum, totals[band * parts + part], sum.begin(), std::plus());
+    for (int part = 0; part < parts; ++part)
+      std::ranges::transform(sum, totals[band * parts + part], sum.begin(), std::plus());
     const auto pivots = band_at(band).pivots(box);
     result.valid.push_back(sum[0]);
     for (int component = 0; component < 4; ++component) {
       const bool measured = known[component] && sum[0] > 0;
       const double offset = sum[1 + component] / sum[0];
       result.means[component].push_back(measured ? pivots[component] + offset : NAN);
-      result.spreads[component].push_back(measured ? std::sqrt(std::max(0.0, sum[5 + component] / sum[0] - square(offset))) : NAN);
+      result.spreads[component].push_back(
+          measured ? std::sqrt(std::max(0.0, sum[5 + component] / sum[0] - square(offset))) : NAN);
     }
   }
   return result;
@@ -116,16 +120,19 @@ std::vector<double> RegionMeans::curve(Quantity quantity, const Format& stokes) 
   const auto count = static_cast<int>(valid.size());
   std::vector<float> values(count, NAN);
   std::array<std::vector<float>, 4> components;
-  for (int component = 0; component < 4; ++component) components[component].assign(means[component].begin(), means[component].end());
+  for (int component = 0; component < 4; ++component)
+    components[component].assign(means[component].begin(), means[component].end());
   if (standing_of(formula, stokes) != Standing::not_measured)
-    evaluate(formula, {components[0].data(), components[1].data(), components[2].data(), components[3].data()}, values.data(), count);
+    evaluate(formula, {components[0].data(), components[1].data(), components[2].data(), components[3].data()},
+             values.data(), count);
   return {values.begin(), values.end()};
 }
 
 std::vector<RegionMeans> measure_regions(const Frame& stokes, const std::vector<Region>& regions) {
   std::array<bool, 4> known{};
   for (int component = 0; component < 4; ++component)
-    known[component] = standing_of(Formula::of(static_cast<Quantity>(component)), stokes.format) != Standing::not_measured;
+    known[component] =
+        standing_of(Formula::of(static_cast<Quantity>(component)), stokes.format) != Standing::not_measured;
   std::vector<RegionMeans> all;
   all.reserve(regions.size());
   for (const auto& region : regions) all.push_back(measure(stokes, region.box, known));

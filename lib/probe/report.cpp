@@ -14,8 +14,9 @@ constexpr std::array reported{Quantity::s0,   Quantity::s1,   Quantity::s2,   Qu
 void add_number(std::string& text, double value) {
   constexpr int digits = 9;  // the most pixels in a region have so many
   std::array<char, 32> spelt{};
-  const auto end = value == std::floor(value) ? std::to_chars(spelt.begin(), spelt.end(), value, std::chars_format::general, digits)
-                                              : std::to_chars(spelt.begin(), spelt.end(), static_cast<float>(value));
+  const auto end = value == std::floor(value)
+                       ? std::to_chars(spelt.begin(), spelt.end(), value, std::chars_format::general, digits)
+                       : std::to_chars(spelt.begin(), spelt.end(), static_cast<float>(value));
   text += ',';
   text += std::isnan(value) ? "NaN" : std::string_view(spelt.begin(), end.ptr);
 }
@@ -25,7 +26,8 @@ void add_number(std::string& text, double value) {
 Columns columns_of(const RegionMeans& region, const Format& stokes) {
   Columns columns;
   for (const auto quantity : reported) columns.emplace_back(info_of(quantity).title, region.curve(quantity, stokes));
-  for (int component = 0; component < 4; ++component) columns.emplace_back(cat("S", component, "_sd"), region.spreads[component]);
+  for (int component = 0; component < 4; ++component)
+    columns.emplace_back(cat("S", component, "_sd"), region.spreads[component]);
   columns.emplace_back("valid", region.valid);
   return columns;
 }
@@ -48,8 +50,9 @@ std::string csv_header(const Columns& columns) {
 
 std::string csv_rows(const Frame& stokes, const std::string& region, const Columns& columns) {
   const auto& format = stokes.format;
-  const auto start = cat(stokes.stamp.number, ",", stokes.stamp.time ? exact(static_cast<double>(*stokes.stamp.time) / 1e9) : "NaN",
-                         ",", TextTable::csv_cell(region), ",");
+  const auto start =
+      cat(stokes.stamp.number, ",", stokes.stamp.time ? exact(static_cast<double>(*stokes.stamp.time) / 1e9) : "NaN",
+          ",", TextTable::csv_cell(region), ",");
   const auto end = cat(",", TextTable::csv_cell(remarks_on(format)), "\n");
   std::string text;
   for (int band = 0; band < format.bands; ++band) {

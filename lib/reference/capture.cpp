@@ -45,10 +45,12 @@ Capture average_frames(const std::string& location, const Levels& levels, const 
     const StoredFrame frame(open_image(path));
     const auto& own = frame.format.levels;
     if (own.bit_depth && levels.bit_depth && own.bit_depth != levels.bit_depth) {
-      throw Error(Fault::reading, path.string(), " was recorded with ", *own.bit_depth, " bits, but ", *levels.bit_depth,
-                  " are in use. Capture it again in the same pixel format.");
+      throw Error(Fault::reading, path.string(), " was recorded with ", *own.bit_depth, " bits, but ",
+                  *levels.bit_depth, " are in use. Capture it again in the same pixel format.");
     }
-    const auto scale = about_file(path, [&] { return check_raw(frame.format), scale_of(frame, first_stated({levels, own})); });
+    const auto scale = about_file(path, [&] {
+      return check_raw(frame.format), scale_of(frame, first_stated({levels, own}));
+    });
     values.reshape(1, frame.format.height, frame.format.width);
     parallel_for(values.height, 64, [&](int begin, int end) {
       for (int y = begin; y < end; ++y) read_sound_counts(frame, y, scale, values.row(0, y));

@@ -8,7 +8,8 @@ namespace spi {
 /// Turns cubes into fractions of a white reference.
 class CubeLeveler {
  public:
-  CubeLeveler(const References& references, Format cube) : format_(std::move(cube)), rows_(references.packed_rows()), defects_(references.defects) {
+  CubeLeveler(const References& references, Format cube)
+      : format_(std::move(cube)), rows_(references.packed_rows()), defects_(references.defects) {
     references.add_notes(format_);
     if (!references.has_white() || format_.media != Media::spectral) return;
     for (int band = 0; band < format_.bands; ++band) {

@@ -6,8 +6,6 @@
 #define SPI_REFERENCE_PACKED_MAPS_INL
 #endif
 
-#include <hwy/cache_control.h>
-
 #include "base/simd-inl.hpp"
 #include "reference/packed_maps.hpp"
 
@@ -18,30 +16,38 @@ namespace spi::HWY_NAMESPACE {
 class MapReader {
  public:
   explicit MapReader(const PackedMaps& maps)
-      : scales_(maps.scales.data()),
-        first_(maps.codes.data()),
-        second_(maps.second_codes.empty() ? first_ : maps.second_codes.data()),
-        first_mask_((1 << maps.first_bits) - 1),
-        second_mask_(maps.second_codes.empty() ? 0xFFFF ^ first_mask_ : 0xFFFF) {}
+      : words_(maps.words.data()),
+        block_words_(maps.block_words()),
+        second_at_(maps.first_bits == 16 ? PackedMaps::block : 0),
+        first_mask_((1 << maps.first_bits) - 1) {}
 
-  HWY_INLINE Vec first(std::size_t at) const { return unpacked(first_, first_mask_, 0, at); }
-  HWY_INLINE Vec second(std::size_t at) const { return unpacked(second_, second_mask_, 1, at); }
-  HWY_INLINE Vec leveled(Vec values, std::size_t at) const { return (values - first(at)) / second(at); }
-
-  void prefetch(std::size_t at) const { hwy::Prefetch(first_ + at); }
+  HWY_INLINE Vec first(std::size_t at) const { return scaled(hn::And(codes(at, 0), hn::Set(i32, first_mask_)), 0, at); }
+  /// The first map's bits are left in: the second's were chosen with them.
+  HWY_INLINE Vec second(std::size_t at) const { return scaled(codes(at, second_at_), 1, at); }
+  HWY_INLINE Vec leveled(Vec values, std::size_t at) const { return hn::MulAdd(values, second(at), first(at)); }
 
  private:
-  HWY_INLINE Vec unpacked(const std::uint16_t* codes, int mask, int map, std::size_t at) const {
-    const auto& scale = scales_[at / PackedMaps::block];
-    const auto bits = hn::PromoteTo(i32, hn::LoadU(hn::Rebind<std::uint16_t, FloatTag>(), codes + at));
-    return hn::MulAdd(hn::ConvertTo(f32, hn::And(bits, hn::Set(i32, mask))), all(scale.step[map]), all(scale.base[map]));
+  HWY_INLINE const std::uint16_t* block_of(std::size_t at) const {
+    return words_ + at / PackedMaps::block * block_words_;
   }
 
-  const PackedMaps::Scale* scales_;
-  const std::uint16_t* first_;
-  const std::uint16_t* second_;
+  HWY_INLINE hn::Vec<decltype(i32)> codes(std::size_t at, std::size_t offset) const {
+    return hn::PromoteTo(i32, hn::LoadU(hn::Rebind<std::uint16_t, FloatTag>(),
+                                        block_of(at) + PackedMaps::scale_words + offset + at % PackedMaps::block));
+  }
+
+  HWY_INLINE Vec scaled(hn::Vec<decltype(i32)> bits, int map, std::size_t at) const {
+    float base = 0;
+    float step = 0;
+    std::memcpy(&base, block_of(at) + 2 * map, sizeof(base));
+    std::memcpy(&step, block_of(at) + 2 * (2 + map), sizeof(step));
+    return hn::MulAdd(hn::ConvertTo(f32, bits), all(step), all(base));
+  }
+
+  const std::uint16_t* words_;
+  std::size_t block_words_;
+  std::size_t second_at_;
   int first_mask_;
-  int second_mask_;
 };
 
 }  // namespace spi::HWY_NAMESPACE

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "sensor/counts.hpp"
+
 namespace spi {
 
 /// A row of two maps in 16 bits for each pixel. Elements run at the speed of memory, so maps of floats would halve it.
@@ -12,20 +14,26 @@ struct PackedMaps {
   static constexpr int block = 64;
 
   PackedMaps() = default;
-  /// A pixel that is NaN in either map may come back as any value of its block. `tolerance` is the RMS error allowed.
-  PackedMaps(const float* first, const float* second, int length, float tolerance);
+  /// A pixel that is NaN in either map may come back as any value of its block. `tolerances` are the RMS errors
+  /// allowed.
+  PackedMaps(const float* first, const float* second, int length, std::array<float, 2> tolerances);
 
   struct Scale {
     std::array<float, 2> base;
     std::array<float, 2> step;
   };
-  std::vector<Scale> scales;
-  std::vector<std::uint16_t> codes;         // the first map's in the low bits
-  std::vector<std::uint16_t> second_codes;  // only if each map needs all 16
+  /// Each block's scale, and then its codes. The first map's are in the low bits, unless each map needs all 16.
+  std::vector<std::uint16_t> words;
   int first_bits = 16;
+
+  static constexpr int scale_words = sizeof(Scale) / 2;
+  int block_words() const { return scale_words + (first_bits == 16 ? 2 : 1) * block; }
 };
 
-/// values = (values − first) / second.
+/// values = first + values × second.
 void level_row(const PackedMaps& maps, float* values, int length);
+
+/// `read_counts` and `level_row` in one pass.
+bool read_leveled(const Frame& frame, int y, const CountScale& scale, const PackedMaps& maps, float* out);
 
 }  // namespace spi

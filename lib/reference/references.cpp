@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/matrix.hpp"
 #include "base/parallel.hpp"
 #include "base/statistics.hpp"
-#include "base/matrix.hpp"
 
 namespace spi {
 namespace {
@@ -20,7 +20,7 @@ template <class Judge>
 void against_neighbours(CubeView values, int period, const Judge& judge) {
   const int width = values.width;
   const auto beside = [period](int at, int step, int size) {
-    return at + step * period >= 0 && at + step * period < size ? at + step * period
+    return at + step * period >= 0 && at + step * period < size           ? at + step * period
            : at - 2 * step * period >= 0 && at - 2 * step * period < size ? at - 2 * step * period
                                                                           : at;
   };
@@ -35,7 +35,8 @@ void against_neighbours(CubeView values, int period, const Judge& judge) {
       const float* below = values.row(plane, beside(y, 1, values.height));
       for (int x = 0; x < width; ++x) columns[x] = median_of(known(above[x]), known(own[x]), known(below[x]));
       for (int x = 0; x < width; ++x)
-        judge(own + x - values.data, median_of(columns[beside(x, -1, width)], columns[x], columns[beside(x, 1, width)]));
+        judge(own + x - values.data,
+              median_of(columns[beside(x, -1, width)], columns[x], columns[beside(x, 1, width)]));
     }
   });
 }
@@ -85,8 +86,9 @@ References::References(const ReferenceFiles& files, const Format& format, int pe
                 ". Check that the two are not swapped, or expose the white for longer.");
   }
   std::vector<std::uint8_t> bad(light.size());
-  const float hot = std::max(10 * scatter, has_white_ || frames ? 0.02F * level
-                                                                : 0.2F * std::abs(sampled_quantile(dark.data, light.size(), 0.5)));
+  const float hot =
+      std::max(10 * scatter,
+               has_white_ || frames ? 0.02F * level : 0.2F * std::abs(sampled_quantile(dark.data, light.size(), 0.5)));
   if (has_dark_) {
     against_neighbours(darkness, period, [&](std::ptrdiff_t at, float median) {
       bad[at] = !std::isfinite(dark.data[at]) || (pictures && dark.data[at] - median > hot);
@@ -94,7 +96,8 @@ References::References(const ReferenceFiles& files, const Format& format, int pe
   }
   if (has_white_) {
     against_neighbours(light, period, [&](std::ptrdiff_t at, float median) {
-      bad[at] |= !(light.data[at] > std::max(pictures ? 0.5F * median : 0, 1e-3F * level)) || std::isinf(light.data[at]);
+      bad[at] |=
+          !(light.data[at] > std::max(pictures ? 0.5F * median : 0, 1e-3F * level)) || std::isinf(light.data[at]);
     });
   }
   for (std::ptrdiff_t at = 0; at < light.size(); ++at) light.data[at] = bad[at] != 0 ? not_a_number : light.data[at];
@@ -117,8 +120,9 @@ References References::for_frames(const ReferenceFiles& files, const Format& fra
                           ", but the frames are ", describe(frames), ". Capture it with the same camera settings.");
             }
             if (capture.clipped_share > most_clipped) {
-              throw Error(Fault::settings, property, "=", location, " is overexposed: ",
-                          std::lround(100 * capture.clipped_share), "% of it is clipped. Capture it with less light.");
+              throw Error(Fault::settings, property, "=", location,
+                          " is overexposed: ", std::lround(100 * capture.clipped_share),
+                          "% of it is clipped. Capture it with less light.");
             }
             return std::move(capture.mean);
           }};
@@ -128,7 +132,8 @@ References References::for_cubes(const ReferenceFiles& files, const Format& cube
                                  const Job& job) {
   if (cube.quantity != "intensity" || cube.has_note(notes::white_referenced) ||
       (!files.dark.empty() && cube.has_note(notes::dark_subtracted))) {
-    throw Error(Fault::settings, "This cube ", cube.quantity != "intensity" ? "holds no light" : "is referenced already",
+    throw Error(Fault::settings, "This cube ",
+                cube.quantity != "intensity" ? "holds no light" : "is referenced already",
                 ". Leave out dark= and white=.");
   }
   return {files, cube, 1, [&](const std::string& location, std::string_view property) {
@@ -138,8 +143,9 @@ References References::for_cubes(const ReferenceFiles& files, const Format& cube
             if (own.planes() != cube.planes() || (own.width != cube.width && own.width != 1) ||
                 (!own.wavelengths.empty() && !cube.wavelengths.empty() &&
                  !std::ranges::equal(own.wavelengths, cube.wavelengths, near))) {
-              throw Error(Fault::settings, property, "=", location, " has other bands or another width than the cube: ",
-                          own.planes(), " planes of ", own.width, " against ", cube.planes(), " of ", cube.width,
+              throw Error(Fault::settings, property, "=", location,
+                          " has other bands or another width than the cube: ", own.planes(), " planes of ", own.width,
+                          " against ", cube.planes(), " of ", cube.width,
                           ". Capture it with the same settings, and check its wavelengths.");
             }
             return spread_over(cube, std::move(capture.mean));
@@ -161,7 +167,12 @@ void References::exclude(CubeView map) {
 }
 
 PackedMaps References::pack(const float* dark_values, const float* white_values, int length) const {
-  return {dark_values, white_values, length, tolerance_ * sampled_quantile(white_values, length, 0.5, 31)};
+  const Eigen::ArrayXf gains = Eigen::ArrayXf::Map(white_values, length).inverse();
+  const Eigen::ArrayXf offsets = -Eigen::ArrayXf::Map(dark_values, length) * gains;
+  return {offsets.data(),
+          gains.data(),
+          length,
+          {tolerance_, tolerance_ * std::abs(sampled_quantile(gains.data(), length, 0.5, 31))}};
 }
 
 std::vector<PackedMaps> References::packed_rows() const {

@@ -40,6 +40,23 @@ HWY_INLINE auto with_counts(Pixels pixels, const Work& work) {
   return layout.big_endian ? work(Counts<std::uint16_t, true>()) : work(Counts<std::uint16_t, false>());
 }
 
+/// As `read_counts`, but `finish(vector, x)` has the last word on each vector.
+template <class Finish>
+HWY_INLINE bool scale_counts(const Frame& frame, int y, const CountScale& scale, float* out, const Finish& finish) {
+  const Vec gain = all(scale.gain);
+  const Vec black = all(scale.black);
+  const std::uint8_t* row = frame.row(y);
+  auto highest = hn::Zero(i32);
+  with_counts(frame.format.pixels, [&](auto source) HWY_ATTR {
+    for_vectors(frame.format.width * layout_of(frame.format.pixels).samples, [&](int x, int count) HWY_ATTR {
+      const Vec counts = source.load(row, x, count);
+      highest = hn::Max(highest, hn::BitCast(i32, counts));
+      store(finish((counts - black) * gain, x), out + x, count);
+    });
+  });
+  return hn::GetLane(hn::BitCast(f32, hn::MaxOfLanes(i32, highest))) >= scale.saturation;
+}
+
 }  // namespace spi::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -33,18 +33,7 @@ HWY_INLINE void for_counts(const Frame& frame, int begin, int end, const Visit& 
 }
 
 bool scale_row(const Frame& frame, int y, const CountScale& scale, float* out) {
-  const Vec gain = all(scale.gain);
-  const Vec black = all(scale.black);
-  const std::uint8_t* row = frame.row(y);
-  auto highest = hn::Zero(i32);
-  with_counts(frame.format.pixels, [&](auto source) HWY_ATTR {
-    for_vectors(frame.format.width * layout_of(frame.format.pixels).samples, [&](int x, int count) HWY_ATTR {
-      const Vec counts = source.load(row, x, count);
-      highest = hn::Max(highest, hn::BitCast(i32, counts));
-      store((counts - black) * gain, out + x, count);
-    });
-  });
-  return hn::GetLane(hn::BitCast(f32, hn::MaxOfLanes(i32, highest))) >= scale.saturation;
+  return scale_counts(frame, y, scale, out, [](Vec values, int) HWY_ATTR { return values; });
 }
 
 float highest_count(const Frame& frame, int begin, int end) {
@@ -108,8 +97,9 @@ bool read_counts(const Frame& frame, int y, const CountScale& scale, float* out)
 
 void read_sound_counts(const Frame& frame, int y, const CountScale& scale, float* out) {
   if (!read_counts(frame, y, scale, out)) return;
-  std::replace_if(out, out + std::ptrdiff_t{frame.format.width} * layout_of(frame.format.pixels).samples,
-                  [limit = scale.clipped_from()](float value) { return value >= limit; }, not_a_number);
+  std::replace_if(
+      out, out + std::ptrdiff_t{frame.format.width} * layout_of(frame.format.pixels).samples,
+      [limit = scale.clipped_from()](float value) { return value >= limit; }, not_a_number);
 }
 
 Levels first_stated(std::initializer_list<Levels> sources) {

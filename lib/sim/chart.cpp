@@ -98,7 +98,7 @@ Chart::Chart() : columns_(edges_for(6)), rows_(edges_for(4)) {
     for (std::size_t column = 0; column <= columns_.size(); ++column)
       kinds_.push_back(kind_at(inside(columns_, column), inside(rows_, row)));
   }
-  }
+}
 
 void Chart::place(int width, int height, double seconds) {
   columns_ = edges_for(6);

@@ -1,8 +1,8 @@
 #include "sim/simulation.hpp"
 
+#include <glib.h>
 #include <condition_variable>
 #include <mutex>
-#include <glib.h>
 
 #include "base/parallel.hpp"
 #include "io/image_file.hpp"
@@ -33,7 +33,7 @@ std::uint32_t noise_seed(const SimulationOptions& options) {
 Simulation::Simulation(const Instrument& instrument, const Levels& levels, const SimulationOptions& options,
                        const Playback& playback, Clock clock)
     : simulator_(simulator_for(instrument, options)),
-options_(options),
+      options_(options),
       readout_(levels, options.noise, noise_seed(options)),
       playback_(playback),
       live_clock_(options.live ? std::move(clock) : nullptr),

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "io/recorder.hpp"
 #include "io/playlist.hpp"
+#include "io/recorder.hpp"
+#include "sim/flaws.hpp"
 #include "sim/ground_glass.hpp"
 #include "sim/readout.hpp"
-#include "sim/flaws.hpp"
 
 namespace spi {
 

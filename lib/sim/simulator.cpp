@@ -14,7 +14,8 @@ namespace {
 /// What all cameras share: a subject, as large as their picture of it.
 class SubjectSimulator : public Simulator {
  public:
-  SubjectSimulator(std::unique_ptr<Subject> subject, std::array<int, 2> size) : subject_(std::move(subject)), size_(size) {
+  SubjectSimulator(std::unique_ptr<Subject> subject, std::array<int, 2> size)
+      : subject_(std::move(subject)), size_(size) {
     check_size(size[0], size[1], 1, "The instrument's sensor");
   }
 
@@ -46,11 +47,13 @@ class SpectrometerSimulator : public SubjectSimulator {
     finer_ = margin_ > 0 || dispersion.along_columns ? 8 : 1;
     const auto& modulator = need(instrument, &Instrument::modulator, "modulator");
     const int places = dispersion.length() + 2 * margin_;
-    Vector nm = Vector::LinSpaced((places - 1L) * finer_ + 1, -margin_, places - 1 - margin_).unaryExpr([&](double place) {
-      return std::clamp(dispersion.nm_at(place), shortest_nm, longest_nm);
-    });
+    Vector nm =
+        Vector::LinSpaced((places - 1L) * finer_ + 1, -margin_, places - 1 - margin_).unaryExpr([&](double place) {
+          return std::clamp(dispersion.nm_at(place), shortest_nm, longest_nm);
+        });
     if (modulator.measured) nm = nm.cwiseMax(bands_.nm.minCoeff()).cwiseMin(bands_.nm.maxCoeff());
-    readings_ = subject_->readings(modulator, dispersion.bands_at(nm), copy > 0 ? flawed_efficiency : [](double) { return 1.0; });
+    readings_ = subject_->readings(
+        modulator, dispersion.bands_at(nm), copy > 0 ? flawed_efficiency : [](double) { return 1.0; });
   }
 
   Format truth(const Format& frames) const override {
@@ -80,7 +83,8 @@ class SpectrometerSimulator : public SubjectSimulator {
       const int end = std::min(camera.width, static_cast<int>(std::ceil(left)) + camera.side);
       if (begin < end) subject_->paint(readings_at(left + half, y), begin - left, y - top, light + begin, end - begin);
       for (int x = begin; x < end && copy_ > 0; ++x)
-        light[x] *= static_cast<float>(flawed_transmittance(copy_, lenslet, (x - left) / half - 1, (y - top) / half - 1));
+        light[x] *=
+            static_cast<float>(flawed_transmittance(copy_, lenslet, (x - left) / half - 1, (y - top) / half - 1));
     }
   }
 
@@ -92,7 +96,8 @@ class SpectrometerSimulator : public SubjectSimulator {
       float share = 0;
       subject_->paint(Vector::Unit(kinds, kind), y, 0, &share, 1);
       const Vector* first = &readings_at(0, y);
-      for (std::ptrdiff_t x = 0; x < size_[0] && share != 0; ++x) light[x] += share * static_cast<float>(first[x * finer_][kind]);
+      for (std::ptrdiff_t x = 0; x < size_[0] && share != 0; ++x)
+        light[x] += share * static_cast<float>(first[x * finer_][kind]);
     }
   }
 
@@ -106,7 +111,8 @@ class SpectrometerSimulator : public SubjectSimulator {
 class MosaicSimulator : public SubjectSimulator {
  public:
   MosaicSimulator(const Instrument& instrument, std::unique_ptr<Subject> subject, int copy)
-      : SubjectSimulator(std::move(subject), instrument.sensor.value_or(Sensor()).size.value_or(std::array{2448, 2048})),
+      : SubjectSimulator(std::move(subject),
+                         instrument.sensor.value_or(Sensor()).size.value_or(std::array{2448, 2048})),
         pattern_(*instrument.mosaic) {
     const Vector nm = pattern_.colors ? Vector{{610, 540, 460}} : Vector{{550.0}};
     bands_ = {nm, Vector::Constant(nm.size(), pattern_.colors ? 80 : 300)};
@@ -120,7 +126,9 @@ class MosaicSimulator : public SubjectSimulator {
     format.color = pattern_.color_text();
     return format;
   }
-  Format truth(const Format& frames) const override { return polarization_format(frames, 3, pattern_.colors.has_value()); }
+  Format truth(const Format& frames) const override {
+    return polarization_format(frames, 3, pattern_.colors.has_value());
+  }
 
   void expose_row(int y, float* light) const override {
     const int period = pattern_.period();

@@ -43,7 +43,8 @@ class Texture : public Board {
     for (int i = 0; i < count; ++i) {
       const double column = std::floor((x + i) / grain);
       const auto at = [&](double own) { return std::lerp(gray(own, row), gray(own, row + 1), down); };
-      out[i] = static_cast<float>(values[0] * (0.1 + 0.9 * std::lerp(at(column), at(column + 1), eased((x + i) / grain))));
+      out[i] =
+          static_cast<float>(values[0] * (0.1 + 0.9 * std::lerp(at(column), at(column + 1), eased((x + i) / grain))));
     }
   }
 };
@@ -59,7 +60,8 @@ class LitByLines : public Board {
   }
 
   /// A line meets the modulator at its own wavelength, whichever band it falls in.
-  std::vector<Vector> readings(const Modulator& modulator, const Bands& bands, double (*efficiency)(double)) const override {
+  std::vector<Vector> readings(const Modulator& modulator, const Bands& bands,
+                               double (*efficiency)(double)) const override {
     std::vector<Vector> all(bands.count(), Vector::Zero(1));
     for (const auto& line : lines_) {
       if (line.nm < 0.9 * bands.nm.minCoeff() || line.nm > 1.1 * bands.nm.maxCoeff()) continue;
@@ -82,11 +84,13 @@ class LitByLines : public Board {
 
 }  // namespace
 
-std::vector<Vector> Subject::readings(const Modulator& modulator, const Bands& bands, double (*efficiency)(double)) const {
+std::vector<Vector> Subject::readings(const Modulator& modulator, const Bands& bands,
+                                      double (*efficiency)(double)) const {
   const Matrix rows = modulator.rows(bands);
   std::vector<Vector> all;
   for (Index band = 0; band < bands.count(); ++band)
-    all.emplace_back(stokes_at(bands.nm[band], bands.fwhm[band]) * rows.row(band).transpose() * efficiency(bands.nm[band]));
+    all.emplace_back(stokes_at(bands.nm[band], bands.fwhm[band]) * rows.row(band).transpose() *
+                     efficiency(bands.nm[band]));
   return all;
 }
 

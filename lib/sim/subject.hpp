@@ -19,7 +19,8 @@ class Subject {
   /// The Stokes vector of each kind of surface, one to a row, as a band of this width sees it. S0 stays below 1.6.
   virtual Matrix stokes_at(double nm, double fwhm) const = 0;
   /// What each kind reads through a modulator, band by band, if `efficiency` of the light at each wavelength counts.
-  virtual std::vector<Vector> readings(const Modulator& modulator, const Bands& bands, double (*efficiency)(double nm)) const;
+  virtual std::vector<Vector> readings(const Modulator& modulator, const Bands& bands,
+                                       double (*efficiency)(double nm)) const;
 
   /// The picture at (x + i, y) for each i below `count`, given a value for each kind of surface.
   virtual void paint(const Vector& values, double x, double y, float* out, int count) const = 0;

@@ -16,8 +16,9 @@ FrameRemapper::FrameRemapper(const Format& frames, const Instrument& instrument,
   }
   const Spectrometer spectrometer(instrument);
   if (const auto [width, height] = spectrometer.dispersion.sensor; frames.width != width || frames.height != height) {
-    throw Error(Fault::stream, "The frames are ", frames.width, "x", frames.height, ", but the instrument's [sensor] is ",
-                width, "x", height, ". Name the right instrument, or turn off the camera's cropping and binning.");
+    throw Error(Fault::stream, "The frames are ", frames.width, "x", frames.height,
+                ", but the instrument's [sensor] is ", width, "x", height,
+                ". Name the right instrument, or turn off the camera's cropping and binning.");
   }
   output_ = spectrometer.cube_format(frames);
   output_.instrument = instrument.text;
@@ -55,13 +56,15 @@ void FrameRemapper::weigh_white(References& references, const Spectrometer& spec
   }
   Vector nm = places.unaryExpr([&](double place) { return dispersion.nm_at(place); });
   // Measured rows end where the bands do.
-  if (instrument.modulator->measured) nm = nm.cwiseMax(spectrometer.bands.nm.minCoeff()).cwiseMin(spectrometer.bands.nm.maxCoeff());
+  if (instrument.modulator->measured)
+    nm = nm.cwiseMax(spectrometer.bands.nm.minCoeff()).cwiseMin(spectrometer.bands.nm.maxCoeff());
   const WhitePolarization polarization(*instrument.modulator, dispersion.bands_at(nm), spectrum, job);
   doubtful_white = polarization.doubtful;
   constexpr int finer = 8;
   std::vector<float> gains(static_cast<std::size_t>(finer) * dispersion.length());
   for (int at = 0; at < std::ssize(gains); ++at)
-    gains[at] = static_cast<float>(1 / std::max(1e-4, interpolate(nodes, polarization.readings, (at + 0.5) / finer - 0.5)));
+    gains[at] =
+        static_cast<float>(1 / std::max(1e-4, interpolate(nodes, polarization.readings, (at + 0.5) / finer - 0.5)));
   parallel_each(white.height, [&](int y) {
     for (int x = 0; x < white.width; ++x) {
       const double at = (dispersion.place_of(x, y) + 0.5) * finer;

@@ -34,7 +34,8 @@ std::vector<Tap> taps_for(const std::vector<double>& columns, double center, dou
 std::array<double, 2> columns_of(const Dispersion& dispersion, const Vector& centers_nm, Index band) {
   const auto count = centers_nm.size();
   const auto [before, after] = std::pair(std::max<Index>(band - 1, 0), std::min(band + 1, count - 1));
-  const double step = (centers_nm[after] - centers_nm[before]) / static_cast<double>(std::max<Index>(after - before, 1));
+  const double step =
+      (centers_nm[after] - centers_nm[before]) / static_cast<double>(std::max<Index>(after - before, 1));
   const double first = dispersion.place_at(centers_nm[band] - step / 2);
   const double second = dispersion.place_at(centers_nm[band] + step / 2);
   return {std::min(first, second), std::max(first, second)};
@@ -82,8 +83,10 @@ void SlitRemapper::straighten(const Frame& frame, const CountScale& scale, int y
   const double shift = dispersion_.shift_at(y);
   const int margin = static_cast<int>(std::abs(shift)) + 3;
   float* row = shift == 0 ? out : scratch + margin;
-  read_sound_counts(frame, y, scale, row);
-  if (!maps_.empty()) level_row(maps_[y], row, length);
+  if (maps_.empty() || read_leveled(frame, y, scale, maps_[y], row)) {
+    read_sound_counts(frame, y, scale, row);
+    if (!maps_.empty()) level_row(maps_[y], row, length);
+  }
   defects_.bridge(y, 1, row, length);
   if (shift == 0) return;
   std::fill_n(scratch, margin, row[0]);

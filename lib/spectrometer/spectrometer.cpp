@@ -25,7 +25,8 @@ Spectrum spectrum_of(CubeView frame, const Dispersion& dispersion, const std::ve
     }
   }
   const Vector middles = Vector::LinSpaced(bins, 0, 1.0 * bin * (bins - 1)).array() + (bin - 1) / 2.0;
-  return {(sums.row(0) > 0).transpose().select((sums.row(1) / sums.row(0)).transpose(), middles), sums.row(2) / sums.row(0)};
+  return {(sums.row(0) > 0).transpose().select((sums.row(1) / sums.row(0)).transpose(), middles),
+          sums.row(2) / sums.row(0)};
 }
 
 Spectrometer::Spectrometer(const Instrument& instrument) {
@@ -41,7 +42,9 @@ Spectrometer::Spectrometer(const Instrument& instrument) {
   const int columns = dispersion.length();
   const auto& range = instrument.bands;
   bands = dispersion.bands_at(range ? Vector(Vector::LinSpaced(range->count, range->first_nm, range->last_nm))
-                                    : Vector::LinSpaced(columns, 0, columns - 1).unaryExpr([&](double place) { return dispersion.nm_at(place); }));
+                                    : Vector::LinSpaced(columns, 0, columns - 1).unaryExpr([&](double place) {
+                                        return dispersion.nm_at(place);
+                                      }));
   // A band that averages several columns is wider for it; a box of width w acts like a Gaussian of FWHM 0.68 w.
   for (Index band = 0; band < bands.count(); ++band) {
     const auto [begin, end] = columns_of(dispersion, bands.nm, band);

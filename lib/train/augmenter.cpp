@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "tsmpn/rig.hpp"
 #include "nn/orientation.hpp"
+#include "tsmpn/rig.hpp"
 
 namespace spi {
 namespace {
@@ -19,7 +19,8 @@ Pairs reoriented(const Pairs& pairs, int orientation) {
   // A mirror makes 45° of 135°. Swapping the axes makes 0° of 90°, and keeps the diagonals.
   const float s1 = (orientation & 4) != 0 ? -1 : 1;
   const float s2 = orientation % 4 == 1 || orientation % 4 == 2 ? -1 : 1;
-  return {oriented(pairs.scattered, orientation) * at::tensor({1.0F, s1, s2}).view({3, 1, 1}), oriented(pairs.clear, orientation)};
+  return {oriented(pairs.scattered, orientation) * at::tensor({1.0F, s1, s2}).view({3, 1, 1}),
+          oriented(pairs.clear, orientation)};
 }
 
 Augmenter::Augmenter(Pairs pairs, bool plain, int seed)

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <ostream>
 #include <stop_token>
 #include <string>
-#include <optional>
 
 #include "nn/device.hpp"
 

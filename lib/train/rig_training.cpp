@@ -8,8 +8,6 @@
 namespace spi {
 namespace {
 
-
-
 /// One row for each of the first held-out pairs: S0, the result, the truth.
 void write_contact_sheet(const Path& path, const Pairs& pairs, const at::Tensor& pictures, bool simulated) {
   const auto count = std::min<std::int64_t>(pairs.size(), 8);
@@ -98,8 +96,7 @@ class RigTraining {
         {"seed", options_.seed},
         {"folds", options_.folds},
         {"from", start_ ? start_->name : ""}};
-    job_ = cat(text_of(card.trained_on), " ", card.reduction, " ",
-               card.intensity);
+    job_ = cat(text_of(card.trained_on), " ", card.reduction, " ", card.intensity);
     if (resumed_ && resumed_->metadata["job"] != job_) {
       throw Error(
           Fault::settings, resume_path_,
@@ -178,7 +175,7 @@ class RigTraining {
   Preset preset_;
   std::string resume_path_;
   std::string job_;  // what a resumed run must have in common with the first
-  bool replacing_;  // an earlier model stays until a fold is finished
+  bool replacing_;   // an earlier model stays until a fold is finished
   std::optional<Archive> resumed_;
   std::optional<Model> start_;
   Dataset data_;

@@ -23,7 +23,8 @@ Trainer::Trainer(Layers layers, Lesson lesson, Device device, double seconds, in
       device_(device_for(device)),
       seconds_(seconds),
       most_steps_(steps),
-      adam_(flat_on(layers_, device_)), muon_(layers_) {
+      adam_(flat_on(layers_, device_)),
+      muon_(layers_) {
   layers_.checkpointing = lesson_.checkpointing;
   use_all_cores();
   // Each step frees and takes the same large blocks. Returning them to the system costs a quarter of the time in

@@ -14,7 +14,7 @@ struct Lesson {
   std::function<double(Layers&)> held_out;  // the PSNR on data that training never sees
   double rate = 3e-3;
   bool plain_adam = false;  // at a constant rate, and without Muon
-  int accumulation = 1;  // batches to a step
+  int accumulation = 1;     // batches to a step
   bool checkpointing = false;
 };
 

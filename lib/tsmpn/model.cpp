@@ -20,8 +20,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MpdmpShape, depths, widths, decoder_widths, p
 
 namespace {
 
-
-
 constexpr int format_version = 1;
 
 bool is_sane(const ModelCard& card) {
@@ -49,9 +47,7 @@ Model Model::from(Archive archive, const std::string& name) {
   model.name = cat(join(split(Path(name).filename().string(), ";"), ","), " ", archive.metadata["sha256"].substr(0, 8));
   if (const auto grain = model.weights.extract("grain")) model.grain = grain.mapped();
   auto& card = model.card;
-  const auto entry = [&](const char* key) {
-    return parse_shallow(archive.metadata[key]);
-  };
+  const auto entry = [&](const char* key) { return parse_shallow(archive.metadata[key]); };
   bool sound =
       !model.grain.defined() || (model.grain.dim() == 4 && model.grain.size(0) == 3 && model.grain.size(1) == 3);
   try {
@@ -77,14 +73,13 @@ Model Model::builtin(const std::string& name) {
 }
 
 Archive Model::archive() const {
-  
   Archive file{weights,
                {{"gst-spi", cat(format_version)},
                 {"architecture", text_of({{"kind", card.kind}, {"mtrds", card.mtrds}, {"mpdmp", card.mpdmp}})},
                 {"input-scaling", text_of({{"reduction", card.reduction},
-                                        {"intensity", card.intensity},
-                                        {"usual-traits", card.usual_traits},
-                                        {"trait-spreads", card.trait_spreads}})},
+                                           {"intensity", card.intensity},
+                                           {"usual-traits", card.usual_traits},
+                                           {"trait-spreads", card.trait_spreads}})},
                 {"scores", text_of(card.scores)},
                 {"trained-on", text_of(card.trained_on)}}};
   if (grain.defined()) file.tensors["grain"] = grain;

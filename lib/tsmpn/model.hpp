@@ -1,9 +1,8 @@
 #pragma once
 
-
 #include "cube/planes.hpp"
-#include "tsmpn/networks.hpp"
 #include "io/json.hpp"
+#include "tsmpn/networks.hpp"
 
 namespace spi {
 

@@ -1,7 +1,7 @@
 #include "view/figure.hpp"
 
-#include <opencv2/imgproc.hpp>
 #include <iomanip>
+#include <opencv2/imgproc.hpp>
 
 #include "base/statistics.hpp"
 #include "io/image_file.hpp"
@@ -30,12 +30,15 @@ void draw(const Photo& photo, const Box& cell, Canvas& canvas) {
   const float low = sampled_quantile(shown[0], count, 0.005);
   const float high = std::max(sampled_quantile(shown[0], count, 0.995), low + 1e-6F);
   cv::patchNaNs(shown, low);
-  cv::resize(shown, shown, {std::max(1, static_cast<int>(shown.cols * zoom)), std::max(1, static_cast<int>(shown.rows * zoom))}, 0, 0,
+  cv::resize(shown, shown,
+             {std::max(1, static_cast<int>(shown.cols * zoom)), std::max(1, static_cast<int>(shown.rows * zoom))}, 0, 0,
              zoom < 1 ? cv::INTER_AREA : cv::INTER_NEAREST);
   for (int y = 0; y < shown.rows; ++y)
-    map_colors(shown[y], low, high, color_map(Measure::intensity), nullptr, 0, canvas.row(room.y + y) + room.x, shown.cols);
+    map_colors(shown[y], low, high, color_map(Measure::intensity), nullptr, 0, canvas.row(room.y + y) + room.x,
+               shown.cols);
   const Pen pen(canvas);
-  pen.write(cat(photo.title, std::setprecision(3), " (", low, " to ", high, ")"), {room.x, cell.y + line / 8, room.width, line}, ink);
+  pen.write(cat(photo.title, std::setprecision(3), " (", low, " to ", high, ")"),
+            {room.x, cell.y + line / 8, room.width, line}, ink);
   pen.clip({room.x, room.y, shown.cols, shown.rows});
   for (const auto& box : photo.boxes)
     pen.outline({room.x + box.x * zoom, room.y + box.y * zoom}, {box.width * zoom, box.height * zoom}, 1, palette(1));

@@ -13,7 +13,8 @@ int line_for(int picture_width) { return std::clamp(picture_width / 40, 14, 44);
 
 Label::Label(const std::string& text, int picture_width)
     : canvas_(16 * line_for(picture_width), line_for(picture_width), line_for(picture_width), 0),
- width_(Pen(canvas_).write(text, {canvas_.line / 4, 0, canvas_.width, canvas_.line}, 0xFFFFFFFF) + canvas_.line / 2) {}
+      width_(Pen(canvas_).write(text, {canvas_.line / 4, 0, canvas_.width, canvas_.line}, 0xFFFFFFFF) +
+             canvas_.line / 2) {}
 
 void Label::stamp(Frame& picture) const {
   const auto& layout = layout_of(picture.format.pixels);

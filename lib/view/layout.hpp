@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "view/panel.hpp"
 #include "cube/region.hpp"
+#include "view/panel.hpp"
 
 namespace spi {
 

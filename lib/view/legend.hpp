@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "view/layout.hpp"
 #include "view/canvas.hpp"
+#include "view/layout.hpp"
 
 namespace spi {
 
@@ -22,7 +22,6 @@ class Legend : public Canvas {
  public:
   Legend(const Sheet& sheet, const PictureLayout& layout, const std::vector<Range>& ranges,
          const std::vector<std::string>& notes, double max_degree);
-
-  };
+};
 
 }  // namespace spi

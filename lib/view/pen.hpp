@@ -16,13 +16,15 @@ namespace spi {
 class Pen {
  public:
   explicit Pen(Canvas& canvas)
-      : surface_(cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(canvas.row(0)), CAIRO_FORMAT_RGB24, canvas.width, canvas.height, 4 * canvas.width),
-cairo_surface_destroy),
+      : surface_(cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(canvas.row(0)),
+                                                     CAIRO_FORMAT_RGB24, canvas.width, canvas.height, 4 * canvas.width),
+                 cairo_surface_destroy),
         cairo_(cairo_create(surface_.get()), cairo_destroy),
         line_(canvas.line) {
     if (cairo_status(cairo_.get()) != CAIRO_STATUS_SUCCESS)
-      throw Error(Fault::stream, "A picture of ", canvas.width, "x", canvas.height, " is too large for a legend. Set legend=false.");
-    }
+      throw Error(Fault::stream, "A picture of ", canvas.width, "x", canvas.height,
+                  " is too large for a legend. Set legend=false.");
+  }
 
   void fill(const Box& box, Color color) const {
     use(color);
@@ -99,7 +101,5 @@ cairo_surface_destroy),
   int line_;
   mutable std::unique_ptr<PangoLayout, void (*)(gpointer)> layout_{nullptr, g_object_unref};
 };
-
-
 
 }  // namespace spi

@@ -38,7 +38,8 @@ std::vector<double> ticks_in(const std::array<double, 2>& range, int most) {
 
 Color palette(int index) {
   // After Okabe and Ito.
-  constexpr std::array<Color, 8> colors{0xFF56B4E9, 0xFFE69F00, 0xFF2EC99A, 0xFFCC79A7, 0xFFF0E442, 0xFFE8632A, 0xFF6F86F5, 0xFFCCCCCC};
+  constexpr std::array<Color, 8> colors{0xFF56B4E9, 0xFFE69F00, 0xFF2EC99A, 0xFFCC79A7,
+                                        0xFFF0E442, 0xFFE8632A, 0xFF6F86F5, 0xFFCCCCCC};
   return colors[index % colors.size()];
 }
 
@@ -86,7 +87,8 @@ void Axes::draw_curve(const Pen& pen, const Curve& curve, double largest_step) c
   };
   for (std::size_t index = 0; index < curve.x.size(); ++index) {
     const bool known = std::isfinite(curve.x[index] + curve.y[index]);
-    if (!stroke.empty() && (!known || curve.dots || std::abs(curve.y[index] - curve.y[index - 1]) > largest_step)) finish();
+    if (!stroke.empty() && (!known || curve.dots || std::abs(curve.y[index] - curve.y[index - 1]) > largest_step))
+      finish();
     if (known) stroke.push_back(point(curve.x[index], curve.y[index]));
   }
   finish();

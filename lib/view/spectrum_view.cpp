@@ -30,19 +30,26 @@ class SpectrumView::Work {
       : format(cube),
         options_(options),
         regions_(parse_regions(cube.regions, cube.width, cube.height)),
-        bands_(selected_bands(cube, {.min_wavelength = options.min_wavelength, .max_wavelength = options.max_wavelength})),
-        scene_(scene_view_.configure(cube, {.view = View::color, .legend = false, .max_intensity = options.max_intensity}, Pixels::bgrx)),
+        bands_(
+            selected_bands(cube, {.min_wavelength = options.min_wavelength, .max_wavelength = options.max_wavelength})),
+        scene_(scene_view_.configure(
+            cube, {.view = View::color, .legend = false, .max_intensity = options.max_intensity}, Pixels::bgrx)),
         ground_(width, height, line),
         canvas_(width, height, line) {
     if (cube.media != Media::stokes) {
-      throw Error(Fault::settings, "view=spectrum needs a Stokes cube. Put \"stokesdemod ! stokesprobe\" before stokesviz, and no stokesmap.");
+      throw Error(
+          Fault::settings,
+          "view=spectrum needs a Stokes cube. Put \"stokesdemod ! stokesprobe\" before stokesviz, and no stokesmap.");
     }
     if (regions_.size() > most_drawn) regions_.resize(most_drawn);
     for (const int band : bands_) x_.push_back(cube.wavelengths.empty() ? band + 1 : cube.wavelengths[band]);
     quantities_ = {Quantity::s0, Quantity::s1, Quantity::s2, Quantity::dolp, Quantity::aolp};
-    if (cube.components == 4) quantities_ = {Quantity::s0, Quantity::s1, Quantity::s2, Quantity::s3, Quantity::dolp, Quantity::aolp, Quantity::dop};
+    if (cube.components == 4)
+      quantities_ = {Quantity::s0,   Quantity::s1,   Quantity::s2, Quantity::s3,
+                     Quantity::dolp, Quantity::aolp, Quantity::dop};
     const double zoom = std::min(1.0 * scene_room.width / cube.width, 1.0 * scene_room.height / cube.height);
-    scene_box_ = {scene_room.x, scene_room.y, std::max(32, static_cast<int>(cube.width * zoom)), std::max(32, static_cast<int>(cube.height * zoom))};
+    scene_box_ = {scene_room.x, scene_room.y, std::max(32, static_cast<int>(cube.width * zoom)),
+                  std::max(32, static_cast<int>(cube.height * zoom))};
   }
 
   void draw(const Frame& cube, Frame& picture) {
@@ -51,8 +58,8 @@ class SpectrumView::Work {
     std::copy_n(ground_.row(0), width * height, canvas_.row(0));
     scene_view_.draw(cube, scene_);
     cv::Mat shown(scene_box_.height, scene_box_.width, CV_8UC4, canvas_.row(scene_box_.y) + scene_box_.x, 4UL * width);
-    cv::resize(cv::Mat(format.height, format.width, CV_8UC4, scene_.planes[0], scene_.strides[0]), shown, shown.size(), 0, 0,
-               shown.cols < format.width ? cv::INTER_LINEAR : cv::INTER_NEAREST);
+    cv::resize(cv::Mat(format.height, format.width, CV_8UC4, scene_.planes[0], scene_.strides[0]), shown, shown.size(),
+               0, 0, shown.cols < format.width ? cv::INTER_LINEAR : cv::INTER_NEAREST);
     // Each draws in a part of the picture that is its own.
     parallel_each(static_cast<int>(axes_.size()) + 1, [&](std::size_t plot) {
       const Pen pen(canvas_);
@@ -79,8 +86,8 @@ class SpectrumView::Work {
     std::vector<double> values;
     for (const int band : bands_) {
       const double s0 = region.means[0][band];
-      // The angle of all but unpolarized light is noise.
-      const bool faint = quantity == Quantity::aolp && degrees[band] < faint_share * options_.max_degree;
+      // The angle of faint polarization may be that of the error. max-degree= lowers the bar.
+      const bool faint = quantity == Quantity::aolp && degrees[band] < full_strength_share * options_.max_degree;
       values.push_back(faint ? NAN : !is_ratio(quantity) ? all[band] : s0 > 0 ? all[band] / s0 : NAN);
     }
     return values;
@@ -91,7 +98,8 @@ class SpectrumView::Work {
     if (options_.max_intensity > 0) return static_cast<float>(options_.max_intensity);
     float highest = 0;
     for (const auto& region : measured) {
-      for (const int band : bands_) highest = std::max(highest, std::min(static_cast<float>(region.means[0][band]), 1e37F));
+      for (const int band : bands_)
+        highest = std::max(highest, std::min(static_cast<float>(region.means[0][band]), 1e37F));
     }
     if (!(highest > 1e-36F)) return top_ > 0 ? top_ : 1;
     return highest > top_ || highest < top_ / 20 ? round_up(1.1F * highest) : top_;
@@ -101,18 +109,21 @@ class SpectrumView::Work {
     const double across = 1.0 * scene_box_.width / format.width;
     const double down = 1.0 * scene_box_.height / format.height;
     for (const auto& [thickness, paint] : {std::pair(4.0, background), std::pair(2.0, palette(color))})
-      pen.outline({scene_box_.x + box.x * across, scene_box_.y + box.y * down}, {box.width * across, box.height * down}, thickness, paint);
+      pen.outline({scene_box_.x + box.x * across, scene_box_.y + box.y * down}, {box.width * across, box.height * down},
+                  thickness, paint);
   }
 
   Plot plot_of(Quantity quantity) const {
     const auto degree = static_cast<float>(options_.max_degree);
     const auto measure = info_of(quantity).measure;
     const auto relative = standing_of(Formula::of(Quantity::s0), format);
-    const auto standing = std::max(standing_of(Formula::of(quantity), format), is_ratio(quantity) ? relative : Standing::measured);
+    const auto standing =
+        std::max(standing_of(Formula::of(quantity), format), is_ratio(quantity) ? relative : Standing::measured);
     return {cat(info_of(quantity).title, is_ratio(quantity) ? " / S0" : "",
-                standing == Standing::assumed ? ", assumed"
+                standing == Standing::assumed        ? ", assumed"
                 : standing == Standing::not_measured ? ", not measured"
-                : measure == Measure::angle ? cat(" (°, from DoLP ", faint_share * degree, ")") : ""),
+                : measure == Measure::angle          ? cat(" (°, from DoLP ", full_strength_share * degree, ")")
+                                                     : ""),
             format.wavelengths.empty() ? "" : "nm",
             {{"", x_, {}}},
             measure == Measure::intensity ? Range{0, top_}
@@ -133,24 +144,28 @@ class SpectrumView::Work {
       const int below = index < components ? 0 : 1;
       const int wide = below == 0 ? cell_width : cell_width * components / (components - 1);
       const auto plot = plot_of(quantities_[index]);
-      axes_.emplace_back(plot, Box{first_plot_x + (index - below * components) * wide, 10 + below * (footer_y - 10) / 2, wide, (footer_y - 10) / 2}, line)
+      axes_
+          .emplace_back(plot,
+                        Box{first_plot_x + (index - below * components) * wide, 10 + below * (footer_y - 10) / 2, wide,
+                            (footer_y - 10) / 2},
+                        line)
           .draw(pen, plot);
     }
     const auto& scene = scene_view_.sheet().panels.front();
     const bool assumed = scene.standing != Standing::measured;
-    pen.write(scene.title + (assumed ? ", assumed" : ""), {scene_room.x, 12, scene_room.width, line}, assumed ? caution : ink);
+    pen.write(scene.title + (assumed ? ", assumed" : ""), {scene_room.x, 12, scene_room.width, line},
+              assumed ? caution : ink);
     for (int region = 0; region < std::ssize(regions_); ++region) {
       const auto& [name, box] = regions_[region];
       pen.write(cat(name, ": ", box.width, "×", box.height, " at ", box.x, ", ", box.y),
-                {scene_room.x + region / 8 * 240, scene_box_.y + scene_box_.height + line / 4 + region % 8 * (line - 1), regions_.size() > 8 ? 236 : 480, line},
+                {scene_room.x + region / 8 * 240, scene_box_.y + scene_box_.height + line / 4 + region % 8 * (line - 1),
+                 regions_.size() > 8 ? 236 : 480, line},
                 palette(region));
     }
     auto notes = format.notes;
     if (!format.band_names.empty()) notes.push_back("bands: " + join(format.band_names, ", "));
     pen.write(join(notes, " · "), {scene_room.x, footer_y + line / 2, width - 2 * scene_room.x, line}, caution);
   }
-
-  static constexpr float faint_share = 0.02F;
 
   ViewOptions options_;
   std::vector<Region> regions_;
@@ -166,7 +181,8 @@ class SpectrumView::Work {
   float top_ = 0;
 };
 
-SpectrumView::SpectrumView(const Format& cube, const ViewOptions& options) : work_(std::make_unique<Work>(cube, options)) {}
+SpectrumView::SpectrumView(const Format& cube, const ViewOptions& options)
+    : work_(std::make_unique<Work>(cube, options)) {}
 SpectrumView::~SpectrumView() = default;
 
 Format SpectrumView::picture_format(Pixels pixels) const {

@@ -6,10 +6,10 @@
 #include <variant>
 
 #include "base/job.hpp"
+#include "base/remembered.hpp"
 #include "common/property.hpp"
 #include "cube/frame.hpp"
 #include "io/playlist.hpp"
-#include "base/remembered.hpp"
 
 // An element is a plain class. It is made when its stream starts and destroyed when it stops, and is called from one
 // thread at a time. It reports a failure by throwing.

@@ -98,7 +98,7 @@ class Reconstruction : public With<Filter, Settings> {
       this->context().warn(
           "spectral-lines: the spectrum has sharp features, such as a lamp's lines or fringes that the instrument file "
           "does not describe, and they can pass for polarization. Use a smooth lamp, or give remap or cubesrc a "
- "white= reference.");
+          "white= reference.");
     }
   }
 

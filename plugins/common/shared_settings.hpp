@@ -3,8 +3,8 @@
 #include "common/property.hpp"
 #include "instrument/instrument.hpp"
 #include "io/playlist.hpp"
-#include "sensor/counts.hpp"
 #include "reference/references.hpp"
+#include "sensor/counts.hpp"
 
 // Groups of properties that several elements have.
 namespace spi::gst {

@@ -18,12 +18,15 @@ class CubeSink : public With<Sink, CubeSinkSettings> {
     input.media.push_back(Media::video);
     input.pixels = sensor_frames.pixels;
     input.pixels.insert(input.pixels.end(), {Pixels::rgb, Pixels::bgrx, Pixels::rgba64_le});
-    return {"cubesink", "Cube sink", "Writes cubes and sensor frames as files that cubesrc and spisrc restore whole", input};
+    return {"cubesink", "Cube sink", "Writes cubes and sensor frames as files that cubesrc and spisrc restore whole",
+            input};
   }
 
   static Properties<Settings> properties() {
     return Properties<Settings>()
-        .add("location", &Settings::location, "A name ending in .hdr, .tif or .npy for cubes, or .tif or .png for frames; %05d stands for the frame's number")
+        .add("location", &Settings::location,
+             "A name ending in .hdr, .tif or .npy for cubes, or .tif or .png for frames; %05d stands for the frame's "
+             "number")
         .add("overwrite", &Settings::overwrite, overwrite_blurb);
   }
 

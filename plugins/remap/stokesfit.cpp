@@ -55,12 +55,8 @@ class StokesFit : public With<Filter, StokesFitSettings> {
     }
     const auto instrument = load_instrument(settings.instrument, input.instrument);
     levels_ = settings.levels(input, instrument);
-    if (const auto job = std::tuple(input, angles, static_cast<const RotatingOptics&>(settings)); job != job_) {
-      fit_.emplace(angles, settings);
-      job_ = job;
-      reset();
-    }
-    return fit_->output_for(input);
+    const auto start = [&] { return reset(), RotationFit(angles, settings); };
+    return fit_.get({input, angles, settings}, start).output_for(input);
   }
 
   bool process(const Frame& input, Frame& output) override {
@@ -95,7 +91,7 @@ class StokesFit : public With<Filter, StokesFitSettings> {
   }
 
  private:
-  std::pair<std::int64_t, int> place_of(std::int64_t number) const {
+  std::pair<std::int64_t, int> place_of(std::int64_t number) {
     // Either the first frame was lost or the files count from 1, and a wrong guess would turn every angle.
     if (frames_ == 0 && number == 1 && settings.first_frame < 0 && !context().behind_live_source()) {
       throw Error(Fault::settings,
@@ -107,8 +103,7 @@ class StokesFit : public With<Filter, StokesFitSettings> {
     return {std::max<std::int64_t>(shifted / count - 1, 0), static_cast<int>(shifted % count)};
   }
 
-  std::tuple<Format, std::vector<double>, RotatingOptics> job_;
-  std::optional<RotationFit> fit_;
+  Remembered<RotationFit, Format, std::vector<double>, RotatingOptics> fit_;
   Levels levels_;
   bool in_group_ = false;
   std::optional<std::int64_t> began_;

@@ -29,7 +29,8 @@ class Described : public FrameSource {
     auto frame = frames_->next(job);
     if (!frame) return frame;
     auto& format = frame->format;
-    const auto& instrument = instrument_.get({format.instrument}, [&] { return load_instrument(settings_.instrument, format.instrument); });
+    const auto& instrument =
+        instrument_.get({format.instrument}, [&] { return load_instrument(settings_.instrument, format.instrument); });
     format.levels = settings_.levels(format, instrument);
     format.instrument = instrument.text;
     if (!format.sensor_size) format.sensor_size = {format.width, format.height};
@@ -87,10 +88,14 @@ class SpiSource : public With<Source, SpiSourceSettings> {
               {"lines", "A board lit by the spectral lines that lines= gives"}})
         .add("polarization", &Settings::polarization,
              "Of the simulated board: a polarizer's angle in degrees, right, left, unpolarized, or S0,S1,S2,S3")
-        .add("lines", &Settings::lines, "Simulated lines in nm, such as 450,532; 550/10 is a band-pass 10 nm wide, and hg a mercury lamp")
+        .add("lines", &Settings::lines,
+             "Simulated lines in nm, such as 450,532; 550/10 is a band-pass 10 nm wide, and hg a mercury lamp")
         .add("flaws", &Settings::flaws,
-             "Which flawed copy of the instrument to simulate, with misplaced optics and an uneven sensor; 0 is a perfect one", 0, G_MAXINT)
-        .add("built-location", &Settings::built_location, "Where to write the instrument file of that copy, to check a calibration by")
+             "Which flawed copy of the instrument to simulate, with misplaced optics and an uneven sensor; 0 is a "
+             "perfect one",
+             0, G_MAXINT)
+        .add("built-location", &Settings::built_location,
+             "Where to write the instrument file of that copy, to check a calibration by")
         .add("distance", &Settings::distance, "From the simulated ground glass to the target, in mm", 0, 500)
         .add("target-material", &Settings::target_material, "Of the target behind the ground glass", surfaces)
         .add("ground-material", &Settings::ground_material, "Of what the target lies on", surfaces)
@@ -111,11 +116,13 @@ class SpiSource : public With<Source, SpiSourceSettings> {
 
   std::unique_ptr<FrameSource> open() override {
     const bool simulated = settings.location.empty() && settings.camera_name.empty();
-    const auto instrument = load_instrument(
-        !simulated || !settings.instrument.empty() || settings.scene == SimulatedScene::ground_glass ? settings.instrument
-                                                                                              : "mini-orrisp-dual");
+    const auto instrument =
+        load_instrument(!simulated || !settings.instrument.empty() || settings.scene == SimulatedScene::ground_glass
+                            ? settings.instrument
+                            : "mini-orrisp-dual");
     const auto clock = [this] { return context().running_time(); };
-    if (!settings.skip_done.empty() && settings.location.empty()) throw Error(Fault::settings, "skip-done= needs location=.");
+    if (!settings.skip_done.empty() && settings.location.empty())
+      throw Error(Fault::settings, "skip-done= needs location=.");
     if (simulated)
       return std::make_unique<Simulation>(instrument, settings.levels({}, instrument), settings, settings, clock);
     if (!settings.truth_location.empty() || !settings.training_location.empty())

@@ -15,8 +15,9 @@ struct ProbeSettings {
 class StokesProbe : public With<Observer, ProbeSettings> {
  public:
   static About about() {
-    return {"stokesprobe", "Stokes probe", "Passes Stokes cubes on, and gives each region's curves as CSV and bus messages",
-            stokes_cubes, stokes_cubes};
+    return {"stokesprobe", "Stokes probe",
+            "Passes Stokes cubes on, and gives each region's curves as CSV and bus messages", stokes_cubes,
+            stokes_cubes};
   }
 
   static Properties<Settings> properties() {

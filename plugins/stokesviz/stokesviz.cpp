@@ -1,8 +1,8 @@
 // spisrc ! remap ! stokesdemod ! stokesviz view=aolp wavelength=550 ! videoconvert ! autovideosink sync=false
 #include "base/error.hpp"
 #include "common/element.hpp"
-#include "view/visualizer.hpp"
 #include "view/spectrum_view.hpp"
+#include "view/visualizer.hpp"
 
 namespace spi::gst {
 namespace {

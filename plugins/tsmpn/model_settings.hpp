@@ -17,7 +17,8 @@ class ModelCache : public Remembered<std::unique_ptr<LoadedModel>, std::string, 
   /// `builtin` serves where `settings` name no file.
   LoadedModel& load(const ModelSettings& settings, const std::string& builtin) {
     const auto location = settings.model == "builtin" ? "" : settings.model;
-    return *get({location, builtin, settings.device}, [&] { return std::make_unique<LoadedModel>(location, builtin, settings.device); });
+    return *get({location, builtin, settings.device},
+                [&] { return std::make_unique<LoadedModel>(location, builtin, settings.device); });
   }
 };
 
