@@ -21,6 +21,8 @@ if [[ $kind == thread ]]; then
   export OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1
   export GST_CHECKS=${GST_CHECKS:-every_element*,every_property*,*_live_stream_*,sequences_*,buffers_*,a_missing_step*}
 fi
+# These repeat at full size what others check, and would take an hour.
+export GST_CHECKS_IGNORE=${GST_CHECKS_IGNORE:-the_tutorial*,every_command_in_the_docs*,network_scripts*}
 mkdir -p "$build/wrapped"
 for program in gst-launch-1.0 gst-inspect-1.0; do
   printf '#!/bin/sh\nLD_PRELOAD=%q exec %q "$@"\n' "$preload" "$(command -v "$program")" >"$build/wrapped/$program"

@@ -91,7 +91,7 @@ Assessment::Assessment(const Modulator& modulator, const Sampled& sampled, doubl
     const Eigen::RowVector4d combination(seen[index].data());
     for (Index band = 0; band < count; ++band)
       band_noise(band, index) =
-          sigma * (combination * filter(Eigen::seqN(band, 4, count), Eigen::seq(0, count - 1))).norm();
+          sigma * (combination * Matrix(filter(Eigen::seqN(band, 4, count), Eigen::seq(0, count - 1)))).norm();
     mean_noise[index] =
         sigma *
         (combination * directions.leftCols(rank) * strengths.head(rank).cwiseSqrt().cwiseInverse().asDiagonal()).norm();

@@ -84,7 +84,7 @@ constexpr double softness = 1.5;  // pixels to each side of an edge
 
 /// How far past an edge `distance` is, from 0 to 1.
 double passed(double distance) {
-  const double t = std::clamp(distance / (2 * softness) + 0.5, 0.0, 1.0);
+  const double t = std::clamp(distance * (0.5 / softness) + 0.5, 0.0, 1.0);
   return t * t * (3 - 2 * t);
 }
 
@@ -130,7 +130,7 @@ void Chart::paint(const Vector& values, double x, double y, float* out, int coun
       blended[cell] += share * values[kinds_[row * cells + cell]];
   }
   const auto first_past = [&](double edge) {
-    return static_cast<int>(std::clamp<double>(std::ceil(edge - x), 0, count));
+    return count - static_cast<int>(count - std::clamp<double>(edge - x, 0, count));  // rounded up, without a call
   };
   for (std::size_t cell = 0; cell < cells; ++cell) {
     std::fill(out + (cell == 0 ? 0 : first_past(columns_[cell - 1])),
