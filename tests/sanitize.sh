@@ -31,9 +31,16 @@ done
 
 export PATH=$build/wrapped:$build/tools:$PATH GST_PLUGIN_PATH_1_0=$build/plugins GST_REGISTRY_1_0=$build/registry.bin
 export GST_REGISTRY_FORK=no G_SLICE=always-malloc SPI_SANITIZED=1
-export ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
-export LSAN_OPTIONS=suppressions=$root/tests/leaks.supp:print_suppressions=0
-export TSAN_OPTIONS=suppressions=$root/tests/threads.supp:halt_on_error=1
-gst-inspect-1.0 stokesviz >/dev/null || true # scanning the stock plugins leaks, and is no test of ours
-[[ $kind == address ]] || export LD_PRELOAD=$preload
-exec "$build/tests/spi-tests"
+reports=$build/reports
+export ASAN_OPTIONS=allocator_may_return_null=1:log_path=$reports/address UBSAN_OPTIONS=print_stacktrace=1
+export LSAN_OPTIONS=suppressions=$root/tests/leaks.supp:print_suppressions=0:exitcode=0
+export TSAN_OPTIONS=suppressions=$root/tests/threads.supp:log_path=$reports/thread:exitcode=0
+mkdir -p "$reports"
+gst-inspect-1.0 stokesviz &>/dev/null || true # scanning the stock plugins is no test of ours
+rm -f "$reports"/*
+
+status=0
+if [[ $kind == thread ]]; then LD_PRELOAD=$preload "$build/tests/spi-tests"; else "$build/tests/spi-tests"; fi || status=$?
+# GLib abandons its first table of quarks. It is made as the library loads, with no stack by which to suppress it.
+if grep -rE 'SUMMARY|runtime error' "$reports" | grep -v ': 16384 byte(s) leaked in 1 allocation'; then status=1; fi
+exit "$status"

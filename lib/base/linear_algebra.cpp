@@ -17,13 +17,13 @@ Cholesky::Cholesky(Matrix positive) : lower_(std::move(positive)) {
 }
 
 Matrix Cholesky::whiten(Matrix right) const {
-  lower_.triangularView<Eigen::Lower>().solveInPlace(right);
+  if (right.size() > 0) lower_.triangularView<Eigen::Lower>().solveInPlace(right);
   return right;
 }
 
 Matrix Cholesky::solve(Matrix right) const {
   right = whiten(std::move(right));
-  lower_.triangularView<Eigen::Lower>().adjoint().solveInPlace(right);
+  if (right.size() > 0) lower_.triangularView<Eigen::Lower>().adjoint().solveInPlace(right);
   return right;
 }
 
