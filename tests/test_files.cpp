@@ -137,6 +137,8 @@ SPI_TEST(tables_read_alike_however_they_were_saved) {
     write_file("t.csv", text, true);
     expect(read_table("t.csv").columns == std::vector<std::vector<double>>{{400.5, 410}, {1.25, 2}}, text);
   }
+  write_file("t.csv", "nm,flag,a,note\n400,ok,1,\n410,,2,lamp off\n", true);
+  EXPECT(read_table("t.csv").names == std::vector<std::string>{"nm", "a"});
   for (const auto& [text, complaint] : {std::pair("1,2\n2,x\n", "t.csv:2"), std::pair("1,2\nnote\n3,4\n", "t.csv:2"),
                                         std::pair("1.5\t1,234\n2.5\t2\n", "thousands"),
                                         std::pair("nm,a\nn/a,1\n2,3\n", "t.csv:2"), std::pair("", "no rows")}) {

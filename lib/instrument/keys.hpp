@@ -55,8 +55,10 @@ class Keys {
   template <class Names>
   std::size_t choice(std::string_view key, const Names& names) const {
     const auto found = std::ranges::find(names, lower(text(key)));
-    if (found == names.end())
-      fail(key, cat("is \"", text(key), "\", but must be one of ", join(split(join(names, " "), " "), ", ")));
+    if (found == names.end()) {
+      fail(key, cat("is ", has(key) ? cat('"', text(key), '"') : "missing", ", but must be one of ",
+                    join(split(join(names, " "), " "), ", ")));
+    }
     return found - names.begin();
   }
 

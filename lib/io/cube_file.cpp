@@ -43,10 +43,11 @@ CubeFile open_spectra(const Path& path) {
     table.columns.erase(table.columns.begin());
     --file.format.width;
   }
-  file.read = [spectra = std::move(table.columns)](CubeSpan cube) {
+  file.reader = [spectra = std::move(table.columns)](CubeSpan cube, const RowStep& finish) {
     for (int band = 0; band < cube.count; ++band) {
       for (int x = 0; x < cube.width; ++x) cube.plane(band)[x] = static_cast<float>(spectra[x][band]);
     }
+    finish_rows(cube, finish);
   };
   return file;
 }

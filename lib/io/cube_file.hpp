@@ -7,6 +7,7 @@
 
 #include "cube/frame.hpp"
 #include "io/files.hpp"
+#include "io/samples.hpp"
 
 namespace spi {
 
@@ -23,7 +24,9 @@ struct CubeHints {
 struct CubeFile {
   Format format;
   Stamp stamp;  // only files of ours have a time
-  std::function<void(CubeSpan)> read;
+  std::function<void(CubeSpan, const RowStep&)> reader;
+
+  void read(CubeSpan cube, const RowStep& finish = {}) const { reader(cube, finish); }
 };
 
 inline constexpr std::array<std::string_view, 5> cube_extensions{".hdr", ".tif", ".tiff", ".npy", ".csv"};

@@ -178,9 +178,12 @@ CubeFile open_envi(const Path& path) {
   describe_bands(header, file.format);
   restore_metadata(header.metadata(), file.format, file.stamp, header_path);
 
-  file.read = [=, ignored = parse_number(header.text("data ignore value"))](CubeSpan cube) {
-    read_samples(data.bytes().data() + static_cast<std::size_t>(offset), type, steps, cube);
-    if (ignored) std::replace(cube.data, cube.data + cube.size(), static_cast<float>(*ignored), not_a_number);
+  file.reader = [=, ignored = parse_number(header.text("data ignore value"))](CubeSpan cube, const RowStep& finish) {
+    read_samples(data.bytes().data() + static_cast<std::size_t>(offset), type, steps, cube,
+                 [&](int row, float* values) {
+                   if (ignored) std::replace(values, values + cube.width, static_cast<float>(*ignored), not_a_number);
+                   if (finish) finish(row, values);
+                 });
   };
   return file;
 }

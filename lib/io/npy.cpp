@@ -98,7 +98,9 @@ CubeFile open_npy(const Path& path, BandAxis axis, std::size_t bands) {
                path.string());
   Steps steps{};
   std::ranges::transform(axes, steps.begin(), [](const Axis& each) { return static_cast<std::ptrdiff_t>(each.step); });
-  file.read = [=](CubeSpan cube) { read_samples(data.bytes().data() + offset, type, steps, cube); };
+  file.reader = [=](CubeSpan cube, const RowStep& finish) {
+    read_samples(data.bytes().data() + offset, type, steps, cube, finish);
+  };
   return file;
 }
 

@@ -50,15 +50,24 @@ void read_samples(const char* from, SampleType type, std::ptrdiff_t step, float*
   converter_for(type)(from, type.big_endian, step, to, count);
 }
 
-void read_samples(const char* from, SampleType type, const Steps& steps, CubeSpan cube) {
-  // Row by row, so that interleaved bands are still in cache when their turn comes.
-  parallel_for(cube.height, 8, [&](int begin, int end) {
-    for (int y = begin; y < end; ++y) {
-      for (int plane = 0; plane < cube.count; ++plane) {
-        read_samples(from + (plane * steps[0] + y * steps[1]) * type.bytes, type, steps[2], cube.row(plane, y),
-                     cube.width);
-      }
+void read_samples(const char* from, SampleType type, const Steps& steps, CubeSpan cube, const RowStep& finish) {
+  // In the file's order, so that interleaved bands are still in cache when their turn comes.
+  const bool interleaved = steps[0] < steps[1];
+  parallel_for(cube.count * cube.height, interleaved ? 8 * cube.count : 512, [&](int begin, int end) {
+    for (int at = begin; at < end; ++at) {
+      const int plane = interleaved ? at % cube.count : at / cube.height;
+      const int y = interleaved ? at / cube.count : at % cube.height;
+      float* row = cube.row(plane, y);
+      read_samples(from + (plane * steps[0] + y * steps[1]) * type.bytes, type, steps[2], row, cube.width);
+      if (finish) finish(plane * cube.height + y, row);
     }
+  });
+}
+
+void finish_rows(CubeSpan cube, const RowStep& finish) {
+  if (!finish) return;
+  parallel_for(cube.count * cube.height, 64, [&](int begin, int end) {
+    for (int row = begin; row < end; ++row) finish(row, cube.row(0, row));
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/text.hpp"
 
@@ -77,7 +78,7 @@ class TableParser {
     }
     cells.resize(table_.columns.size());
     for (std::size_t column = 0; column < cells.size(); ++column)
-      table_.columns[column].push_back(value_of(cells[column], line));
+      table_.columns[column].push_back(value_of(cells[column], line, column));
   }
 
   Table finish() {
@@ -100,10 +101,22 @@ class TableParser {
         table_.names[column] = trim(cat(lower((*title)[column]), " ", table_.names[column]));
       }
     }
+    drop_remarks();
     return std::move(table_);
   }
 
  private:
+  /// A column of words alone holds remarks. A word among numbers is a mistake.
+  void drop_remarks() {
+    for (auto each = first_words_.rbegin(); each != first_words_.rend(); ++each) {
+      const auto column = static_cast<std::ptrdiff_t>(each->first);
+      if (!std::ranges::all_of(table_.columns[column], [](double value) { return std::isnan(value); }))
+        refuse_cell(each->second.first, each->second.second);
+      table_.columns.erase(table_.columns.begin() + column);
+      table_.names.erase(table_.names.begin() + column);
+    }
+  }
+
   static std::optional<double> number_in(std::string cell) {
     std::ranges::replace(cell, ',', '.');
     return parse_number(cell);
@@ -117,12 +130,15 @@ class TableParser {
     return numeric(titles_.back()) && !numeric(titles_.rbegin()[1]);
   }
 
-  double value_of(const std::string& cell, std::size_t line) {
+  double value_of(const std::string& cell, std::size_t line, std::size_t column) {
     const auto number = number_in(cell);
     if (!number) {
       const auto word = lower(cell);
       if (word.empty() || word == "na" || word == "n/a" || word == "#n/a") return NAN;
-      fail(line, cat('"', cell, "\" is not a number. Write plain numbers, without units or thousands separators."));
+      if (starts_like_number(cell) || cell.starts_with('#')) refuse_cell(cell, line);
+
+      first_words_.try_emplace(column, cell, line);
+      return NAN;
     }
     decimal_point_ = decimal_point_ || cell.find('.') != std::string::npos;
     if (const auto comma = cell.find(','); comma != std::string::npos) {
@@ -131,6 +147,10 @@ class TableParser {
       decimal_comma_ = decimal_comma_ || !may_be_grouped;
     }
     return *number;
+  }
+
+  [[noreturn]] void refuse_cell(const std::string& cell, std::size_t line) const {
+    fail(line, cat('"', cell, "\" is not a number. Write plain numbers, without units or thousands separators."));
   }
 
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const {
@@ -145,7 +165,8 @@ class TableParser {
   std::size_t footer_line_ = 0;
   bool decimal_point_ = false;
   bool decimal_comma_ = false;
-  std::string grouped_;  // a cell such as 1,234
+  std::string grouped_;                                                     // a cell such as 1,234
+  std::map<std::size_t, std::pair<std::string, std::size_t>> first_words_;  // by column, with their lines
 };
 
 }  // namespace

@@ -180,13 +180,14 @@ CubeFile open_tiff(const Path& path) {
 
   CubeFile file;
   file.format = spectral_format(size[0], size[1], planes, path);
-  file.read = [=](CubeSpan cube) {
+  file.reader = [=](CubeSpan cube, const RowStep& finish) {
     int first = 0;
     for (const auto& [offset, samples] : pages) {
       if (TIFFSetSubDirectory(tiff.get(), offset) == 0) refuse_damaged(path);
       read_page(tiff.get(), path, cube.slice(first, samples));
       first += samples;
     }
+    finish_rows(cube, finish);
   };
   return file;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/parallel.hpp"
 #include "reference/references.hpp"
 
 namespace spi {
@@ -21,13 +20,10 @@ class CubeLeveler {
 
   const Format& output() const { return format_; }
 
-  void level(CubeSpan cube) const {
-    parallel_for(cube.count * cube.height, 64, [&](int begin, int end) {
-      for (int row = begin; row < end; ++row) {
-        level_row(rows_[row], cube.row(0, row), cube.width);
-        defects_.mark(row, cube.row(0, row));
-      }
-    });
+  /// Rows count on from one plane to the next.
+  void level(int row, float* values) const {
+    level_row(rows_[row], values, format_.width);
+    defects_.mark(row, values);
   }
 
  private:

@@ -54,9 +54,8 @@ class CubeSource : public With<Source, CubeSourceSettings> {
       });
     }
     return {leveler ? leveler->output() : cube.format,
-            [leveler, read = cube.read](Frame& frame) {
-              read(frame.cube());
-              if (leveler) leveler->level(frame.cube());
+            [leveler, cube](Frame& frame) {
+              cube.read(frame.cube(), leveler ? std::bind_front(&CubeLeveler::level, leveler) : RowStep());
             },
             cube.stamp};
   }
