@@ -57,7 +57,7 @@ class Process {
 inline std::string shell(const std::string& command, int status = 0) {
   const Process process(command);
   const int found = process.wait();
-  const auto output = process.output();
+  auto output = process.output();
   expect(found == status, cat(command.substr(0, 300), " ended with ", found, ": ",
                               output.substr(output.size() - std::min<std::size_t>(output.size(), 900))));
   return output;

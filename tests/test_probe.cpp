@@ -70,7 +70,7 @@ SPI_TEST(wrong_regions_and_taken_names_are_refused) {
 }
 
 SPI_TEST(the_spectrum_view_draws_each_regions_curves) {
-  auto frame = cube_of(20, 20, 4, 30, [](int plane, int x, int) { return plane < 30 ? 1 + x / 10 : 0.2; });
+  auto frame = cube_of(20, 20, 4, 30, [](int plane, int x, int) { return plane < 30 ? (x < 10 ? 1 : 2) : 0.2; });
   const auto count_of = [&](const std::string& regions, std::array<std::uint8_t, 3> rgb) {
     const auto picture = Harness(cat("stokesprobe regions=\"", regions,
                                      "\" ! stokesviz view=spectrum ! capsfilter caps=video/x-raw,format=RGB"))

@@ -86,8 +86,9 @@ std::array<Place, 2> lit_window(const cv::Mat1f& even, const std::vector<Place>&
 /// The square grid nearest to the centres that were found, and each one's offset from it.
 Lenslets fit_grid(const std::vector<Registered>& squares, Place to_center, cv::Size grid, int side) {
   const auto site = [&](int index) {
-    return Place(index % grid.width - (grid.width - 1) / 2.0, index / grid.width - (grid.height - 1) / 2.0);
-  };  // NOLINT(bugprone-integer-division)
+    const int row = index / grid.width;
+    return Place(index % grid.width - (grid.width - 1) / 2.0, row - (grid.height - 1) / 2.0);
+  };
   double count = 0;
   Place mean_site;
   Place mean_place;
@@ -228,7 +229,7 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
 
   const auto [first, last] = lit_window(even, centers, lattice->side, reach + 2);
   const auto stated = bench.instrument.lenslets.value_or(Lenslets()).subimage_px;
-  const auto lit = static_cast<int>(std::min((last - first).real(), (last - first).imag()) + 0.5);
+  const auto lit = static_cast<int>(std::lround(std::min((last - first).real(), (last - first).imag())));
   // A sub-image starts at the first whole pixel past its corner, which is half a pixel on, on average.
   auto lenslets = fit_grid(squares, middle_of(compared) + (first + last) / 2.0 - Place(0.5, 0.5), grid.size(), lit);
   keep_lit(lenslets, even);

@@ -56,7 +56,8 @@ void refit(Guess& guess, int length) {
 
 std::vector<Peak> find_peaks(const Spectrum& spectrum) {
   constexpr std::size_t most_peaks = 24;
-  const auto& [places, raw] = spectrum;
+  const auto& places = spectrum.places;
+  const auto& raw = spectrum.values;
   const auto count = raw.size();
   const double floor = quantile(std::vector(raw.begin(), raw.end()), 0.1);
   const Vector values = raw.array().isFinite().select(raw.array() - floor, 0);

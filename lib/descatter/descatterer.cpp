@@ -68,9 +68,8 @@ class Descatterer::Work {
     const double gain = (deep ? 65535 : 255) / std::max(white_ - black_, 1e-30);
     parallel_for(stokes.height, 32, [&](int begin, int end) {
       Line line(stokes.width, channels());
-      std::vector<cv::Mat> planes;
-      for (int channel = 0; channel < channels(); ++channel)
-        planes.emplace_back(1, stokes.width, deep ? CV_16U : CV_8U);
+      std::vector<cv::Mat> planes(channels());
+      for (auto& plane : planes) plane.create(1, stokes.width, deep ? CV_16U : CV_8U);
       for (int y = begin; y < end; ++y) {
         restore_row(stokes, y, line);
         for (int channel = 0; channel < channels(); ++channel) {

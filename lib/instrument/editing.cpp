@@ -21,6 +21,7 @@ std::string rounded(double value, int digits) {
 template <class Numbers>
 std::string list_of(const Numbers& values, int digits) {
   std::vector<std::string> items;
+  items.reserve(values.size());
   for (const double value : values) items.push_back(rounded(value, digits));
   return cat("[", join(items, ", "), "]");
 }

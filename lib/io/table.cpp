@@ -108,10 +108,9 @@ class TableParser {
  private:
   /// A column of words alone holds remarks. A word among numbers is a mistake.
   void drop_remarks() {
-    for (auto each = first_words_.rbegin(); each != first_words_.rend(); ++each) {
-      const auto column = static_cast<std::ptrdiff_t>(each->first);
+    for (const auto& [column, word] : first_words_) {
       if (!std::ranges::all_of(table_.columns[column], [](double value) { return std::isnan(value); }))
-        refuse_cell(each->second.first, each->second.second);
+        refuse_cell(word.cell, word.line);
       table_.columns.erase(table_.columns.begin() + column);
       table_.names.erase(table_.names.begin() + column);
     }
@@ -136,8 +135,7 @@ class TableParser {
       const auto word = lower(cell);
       if (word.empty() || word == "na" || word == "n/a" || word == "#n/a") return NAN;
       if (starts_like_number(cell) || cell.starts_with('#')) refuse_cell(cell, line);
-
-      first_words_.try_emplace(column, cell, line);
+      first_words_.try_emplace(static_cast<std::ptrdiff_t>(column), Word{cell, line});
       return NAN;
     }
     decimal_point_ = decimal_point_ || cell.find('.') != std::string::npos;
@@ -165,8 +163,13 @@ class TableParser {
   std::size_t footer_line_ = 0;
   bool decimal_point_ = false;
   bool decimal_comma_ = false;
-  std::string grouped_;                                                     // a cell such as 1,234
-  std::map<std::size_t, std::pair<std::string, std::size_t>> first_words_;  // by column, with their lines
+  std::string grouped_;  // a cell such as 1,234
+
+  struct Word {
+    std::string cell;
+    std::size_t line;
+  };
+  std::map<std::ptrdiff_t, Word, std::greater<>> first_words_;  // by column, from the right
 };
 
 }  // namespace

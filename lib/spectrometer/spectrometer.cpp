@@ -20,7 +20,7 @@ Spectrum spectrum_of(CubeView frame, const Dispersion& dispersion, const std::ve
       for (int x = box.x; x < box.x + box.width; ++x) {
         const double place = dispersion.along_columns ? x - shifts[y] : y - shifts[x];
         if (std::isfinite(row[x]) && place > -0.5 && place < dispersion.length() - 0.5)
-          sums.col(static_cast<int>(place + 0.5) / bin) += Eigen::Array3d(1, place, row[x]);
+          sums.col(static_cast<int>(std::floor(place + 0.5)) / bin) += Eigen::Array3d(1, place, row[x]);
       }
     }
   }
