@@ -162,6 +162,11 @@ void measure_references() {
     launch(cat("spisrc location=", name, ".tif ! remap ! cubesink overwrite=true location=", name, ".hdr"));
   launch("spisrc num-buffers=4 ! remap ! cubesink overwrite=true location=chart%d.hdr");
   compare("cubesrc", "cubesrc location=chart%d.hdr loop=true", "dark=dark.hdr white=white.hdr");
+  for (const char* name : {"dark", "white"}) {
+    auto header = read_text(cat(name, ".hdr"));
+    write_file(cat(name, ".hdr"), header.append("\nlines = 100\n"), true);
+  }
+  compare("cubesrc, a line scanner's", "cubesrc location=chart%d.hdr loop=true", "dark=dark.hdr white=white.hdr");
   capture_for_calibration(mosaic(2448, 2048), true);
   run(calibrate_mosaic);
   compare("polardemosaic, references", source + "polardemosaic", references);

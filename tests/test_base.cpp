@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/interpolation.hpp"
-#include "base/matrix.hpp"
+#include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
 #include "base/rows.hpp"
 #include "score/scores.hpp"
@@ -31,6 +31,27 @@ SPI_TEST(kernels_agree_with_eigen_at_every_size_and_vector_width) {
           EXPECT_NEAR(out.data()[x], Eigen::VectorXf::Map(in.data() + x * count, count).sum() / 2, 1e-5);
       }
     }
+  }
+}
+
+SPI_TEST(leading_eigenvectors_are_right_for_repeated_and_far_apart_values) {
+  for (const Index size : {1, 2, 3, 17, 90}) {
+    const Matrix noise = Matrix::Random(size, size);
+    const Matrix turn = eigen_decomposition(noise + noise.transpose()).vectors;
+    const Vector steep = Vector::LinSpaced(size, 20, -5).array().exp();
+    for (const Vector& values : {steep, Vector(steep.cwiseMax(1).cwiseMin(1e4)), Vector(1e-30 * steep),
+                                 Vector(Vector::Ones(size)), Vector(Vector::Zero(size))}) {
+      for (const Matrix& matrix :
+           {Matrix(turn * values.asDiagonal() * turn.transpose()), Matrix(values.asDiagonal())}) {
+        const LeadingEigenvectors leading(matrix);
+        const Matrix vectors = leading.vectors(size);
+        EXPECT_NEAR((leading.values() - values).norm(), 0, 1e-12 * values[0]);
+        EXPECT_NEAR((matrix * vectors - vectors * values.asDiagonal()).norm(), 0, 1e-11 * values[0]);
+        EXPECT_NEAR((vectors.transpose() * vectors - Matrix::Identity(size, size)).norm(), 0, 1e-11);
+      }
+    }
+    const Cholesky factor(noise * noise.transpose() + Matrix::Identity(size, size));
+    EXPECT_NEAR((factor.inverse_diagonal() - factor.inverse().diagonal()).norm(), 0, 1e-12);
   }
 }
 

@@ -12,6 +12,21 @@ struct EigenDecomposition {
 
 EigenDecomposition eigen_decomposition(const Matrix& symmetric);
 
+/// All of a symmetric matrix's eigenvalues, and on demand its first eigenvectors. With few of those, it is several
+/// times quicker than `eigen_decomposition`.
+class LeadingEigenvectors {
+ public:
+  explicit LeadingEigenvectors(const Matrix& symmetric);
+
+  const Vector& values() const { return values_; }  // descending
+  Matrix vectors(Index count) const;
+
+ private:
+  Matrix reflectors_;  // Householder's, which make it tridiagonal
+  Vector factors_;
+  Vector values_;
+};
+
 /// Solves with a symmetric positive definite matrix.
 class Cholesky {
  public:
@@ -22,6 +37,7 @@ class Cholesky {
   /// L⁻¹ right, whose squared norm is rightᵀ A⁻¹ right.
   Matrix whiten(Matrix right) const;
   Matrix inverse() const;
+  Vector inverse_diagonal() const;
   double log_determinant() const;
 
  private:

@@ -107,7 +107,7 @@ Vector noise_variance(const Moment& differences, double least) {
   Matrix covariance = differences.mean();
   covariance.diagonal() = covariance.diagonal().array() * (1 + 1e-5) + least;
   Vector variance =
-      Cholesky(covariance).inverse().diagonal().cwiseInverse() * differences.count / (differences.count - bands + 1);
+      Cholesky(covariance).inverse_diagonal().cwiseInverse() * differences.count / (differences.count - bands + 1);
   if (differences.count < 20 * bands)
     variance.setConstant(quantile(std::vector(variance.begin(), variance.end()), 0.5));
   return variance;
@@ -165,7 +165,8 @@ Subspace find_subspace(const Readings& readings, int always_kept) {
   // A little of the differences brings in patterns that binning cancels.
   if (bin > 1 && subspace.noise_known)
     moment += 0.1 * (whitened(differences) - Matrix::Identity(cube.count, cube.count));
-  const auto [values, vectors] = eigen_decomposition(moment);
+  const LeadingEigenvectors leading(moment);
+  const Vector& values = leading.values();
 
   constexpr int few_bands = 16;  // too few to tell the scene from the noise by
   const Index kept =
@@ -174,7 +175,7 @@ Subspace find_subspace(const Readings& readings, int always_kept) {
           ? count_signals(values, std::max(binned.count, 1.0), std::min(pixels_in_bin, 3.0), pixels_in_bin, always_kept)
           : std::max<Index>(
                 1, (values.array() > 1e-3).head(std::min<Index>(cube.count, std::lround(subspace.pixels))).count());
-  subspace.basis = vectors.leftCols(kept);
+  subspace.basis = leading.vectors(kept);
   if (subspace.basis.col(0).sum() < 0) subspace.basis.col(0) *= -1;
   subspace.noise = spread / gain;
   return subspace;

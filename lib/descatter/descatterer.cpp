@@ -27,7 +27,10 @@ std::optional<cv::Rect> parse_background(const std::string& text, const Format& 
 /// A smooth map at full width, whose rows are interpolated as they are needed.
 class Stretched {
  public:
-  Stretched(const cv::Mat1f& small, int bin) : bin_(bin) { cv::resize(small, rows_, {small.cols * bin, small.rows}); }
+  void assign(const cv::Mat1f& small, int bin) {
+    bin_ = bin;
+    cv::resize(small, rows_, {small.cols * bin, small.rows});
+  }
 
   MapRow row(int y) const {
     const float place = std::clamp((static_cast<float>(y) + 0.5F) / static_cast<float>(bin_) - 0.5F, 0.0F,
@@ -38,7 +41,7 @@ class Stretched {
 
  private:
   cv::Mat1f rows_;
-  int bin_;
+  int bin_ = 1;
 };
 
 }  // namespace
@@ -112,7 +115,6 @@ class Descatterer::Work {
     const Vector gray = mixing_.colwise().mean();
     parallel_for(size.height, 8, [&](int begin, int end) {
       Eigen::ArrayXf row(stokes.width);
-
       Eigen::ArrayXXf sums(size.width * bin_, 2);  // of the values, and their number
       Eigen::ArrayXf counts(size.width);
       for (int cell = begin; cell < end; ++cell) {
@@ -145,7 +147,6 @@ class Descatterer::Work {
 
   /// Maps of the share of the light that the medium hides, as slope and offset, and of 1 / the veil's light.
   void prepare_maps(const Thumbnail& frame) {
-    maps_.clear();
     if (options_.method == Descattering::difference) return;
     std::vector<cv::Mat1f> lights;
     cv::Mat1f mean_light(frame.gray.size(), 0);
@@ -157,8 +158,10 @@ class Descatterer::Work {
         options_.method == Descattering::dark_channel
             ? dark_channel(frame, &veil_)
             : cv::Mat1f(veil_.along_axis(frame) / mean_light / std::max(veil_.polarization.norm(), 1e-6));
-    for (const auto& map : follow_edges(frame, hidden)) maps_.emplace_back(map, bin_);
-    for (const auto& light : lights) maps_.emplace_back(cv::Mat1f(1 / light), bin_);
+    const auto edges = follow_edges(frame, hidden);
+    maps_.resize(2 + channels());
+    parallel_each(2 + channels(),
+                  [&](int map) { maps_[map].assign(map < 2 ? edges[map] : cv::Mat1f(1 / lights[map - 2]), bin_); });
   }
 
   void restore_row(CubeView stokes, int y, Line& line) const {

@@ -102,7 +102,6 @@ void sample_frame(const Frame& frame, const CountScale& scale, const Axes* lensl
                                   [](Vec values, std::size_t) HWY_ATTR { return values; });
     }
     const MapReader maps(references->maps);
-
     take_samples<Source>(sensor, scale, lenslets, strip, references->bridged, samples,
                          [maps](Vec values, std::size_t at) HWY_ATTR { return maps.leveled(values, at); });
   });

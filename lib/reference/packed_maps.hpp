@@ -18,6 +18,8 @@ struct PackedMaps {
   /// allowed.
   PackedMaps(const float* first, const float* second, int length, std::array<float, 2> tolerances);
 
+  bool operator==(const PackedMaps&) const = default;
+
   struct Scale {
     std::array<float, 2> base;
     std::array<float, 2> step;
