@@ -1,4 +1,4 @@
-// Preloaded under ThreadSanitizer, which cannot see that GLib's futexes and reference counts order the threads.
+// Preloaded under ThreadSanitizer, which cannot see that GLib's locks order the threads.
 #include <dlfcn.h>
 
 extern "C" {
@@ -8,24 +8,26 @@ void __tsan_release(void* address);  // NOLINT(bugprone-reserved-identifier)
 
 #define ORIGINAL(name) static const auto original = reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
-void g_mutex_lock(void* mutex) {
-  ORIGINAL(g_mutex_lock);
-  original(mutex);
-  __tsan_acquire(mutex);
-}
+#define ANNOTATED(kind)                    \
+  void kind##_lock(void* mutex) {          \
+    ORIGINAL(kind##_lock);                 \
+    original(mutex);                       \
+    __tsan_acquire(mutex);                 \
+  }                                        \
+  int kind##_trylock(void* mutex) {        \
+    ORIGINAL(kind##_trylock);              \
+    const int taken = original(mutex);     \
+    if (taken != 0) __tsan_acquire(mutex); \
+    return taken;                          \
+  }                                        \
+  void kind##_unlock(void* mutex) {        \
+    ORIGINAL(kind##_unlock);               \
+    __tsan_release(mutex);                 \
+    original(mutex);                       \
+  }
 
-int g_mutex_trylock(void* mutex) {
-  ORIGINAL(g_mutex_trylock);
-  const int taken = original(mutex);
-  if (taken != 0) __tsan_acquire(mutex);
-  return taken;
-}
-
-void g_mutex_unlock(void* mutex) {
-  ORIGINAL(g_mutex_unlock);
-  __tsan_release(mutex);
-  original(mutex);
-}
+ANNOTATED(g_mutex)
+ANNOTATED(g_rec_mutex)
 
 void g_cond_wait(void* condition, void* mutex) {
   ORIGINAL(g_cond_wait);

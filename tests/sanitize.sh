@@ -35,6 +35,7 @@ reports=$build/reports
 export ASAN_OPTIONS=allocator_may_return_null=1:log_path=$reports/address UBSAN_OPTIONS=print_stacktrace=1
 export LSAN_OPTIONS=suppressions=$root/tests/leaks.supp:print_suppressions=0:exitcode=0
 export TSAN_OPTIONS=suppressions=$root/tests/threads.supp:log_path=$reports/thread:exitcode=0
+TSAN_OPTIONS+=:report_mutex_bugs=0 # it sees only half of the calls that GLib's recursive locks make
 mkdir -p "$reports"
 gst-inspect-1.0 stokesviz &>/dev/null || true # scanning the stock plugins is no test of ours
 rm -f "$reports"/*

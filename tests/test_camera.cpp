@@ -55,6 +55,12 @@ SPI_TEST(a_camera_gives_numbered_timed_frames_that_stay_intact) {
   }
 }
 
+SPI_TEST(a_rate_that_the_camera_cannot_give_is_reported) {
+  const auto small = fake + "pixel-format=Mono8 width=16 height=16 exposure=100 num-buffers=1 framerate=";
+  expect_in(run(small + "5000/1").warnings, "not 5000");
+  EXPECT(run(small + "50/1").warnings.empty());
+}
+
 SPI_TEST(camera_mistakes_say_what_there_is) {
   expect_refusal("spisrc camera-name=Lucid-1 interfaces=fake", "Found on fake: Fake_1");
   expect_refusal(fake + "pixel-format=Mono12p", "It offers");

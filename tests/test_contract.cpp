@@ -205,6 +205,14 @@ SPI_TEST(every_property_can_change_between_frames) {
   }
 }
 
+void set_properties_again(GstElement* element) {
+  for (GParamSpec* property : own_properties(element)) {
+    g_auto(GValue) value = G_VALUE_INIT;
+    g_object_get_property(G_OBJECT(element), property->name, &value);
+    g_object_set_property(G_OBJECT(element), property->name, &value);
+  }
+}
+
 SPI_TEST(every_element_takes_state_changes_seeks_and_an_end_at_any_moment) {
   write_lenslet_rig();
   std::mt19937 random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable
@@ -219,7 +227,7 @@ SPI_TEST(every_element_takes_state_changes_seeks_and_an_end_at_any_moment) {
     const auto description = cat(subject.input == Input::none ? ""
                                  : frames                     ? "spisrc location=frame%d.tif loop=true ! "
                                                               : "cubesrc location=cube%d.hdr loop=true ! ",
-                                 subject.element, subject.is_sink() ? "" : " ! queue ! fakesink");
+                                 subject.element, " name=subject", subject.is_sink() ? "" : " ! queue ! fakesink");
     const Ref<GstElement> pipeline(gst_parse_launch(description.c_str(), nullptr));
     const Ref<GstBus> bus(gst_element_get_bus(pipeline.get()));
     const auto settle = [&](GstState state) {
@@ -237,6 +245,8 @@ SPI_TEST(every_element_takes_state_changes_seeks_and_an_end_at_any_moment) {
                                 static_cast<gint64>(random() % 400) * GST_MSECOND);
       if (lot == 7) settle(GST_STATE_PLAYING);
       std::this_thread::sleep_for(std::chrono::microseconds(random() % 4000));
+      if (lot == 7)
+        set_properties_again(Ref<GstElement>(gst_bin_get_by_name(GST_BIN(pipeline.get()), "subject")).get());
     }
     settle(GST_STATE_PLAYING);
     gst_element_send_event(pipeline.get(), gst_event_new_eos());

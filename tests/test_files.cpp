@@ -129,6 +129,18 @@ SPI_TEST(an_arrays_band_axis_is_never_guessed) {
   EXPECT(last.frames[0].format.width == 3 && last.frames[0].cube().row(2, 1)[1] == 15 + 5 + 2);
 }
 
+SPI_TEST(envi_gains_that_would_bend_a_spectrum_are_noted) {
+  write_file("g.img", "abc", false);
+  for (const auto& [entry, notes] : {std::pair("gain values = {2, 2, 2}", 0),
+                                     {"offset values = {0, 0, 0}", 0},
+                                     {"gain values = {2, 2, 3}", 1},
+                                     {"offset values = {5, 5, 5}", 1}}) {
+    write_file("g.hdr", cat("ENVI\nsamples = 1\nlines = 1\nbands = 3\ndata type = 1\ninterleave = bip\ndata ", entry),
+               true);
+    expect(std::ssize(open_cube("g.hdr").format.notes) == notes, entry);
+  }
+}
+
 SPI_TEST(tables_read_alike_however_they_were_saved) {
   for (const char* text :
        {"400.5,1.25\n410,2\n", "\xEF\xBB\xBFnm,counts\r\n400.5, 1.25\r\n\r\n410, 2",

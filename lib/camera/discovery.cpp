@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 
 #include "base/text.hpp"
@@ -55,6 +56,11 @@ std::unique_ptr<FrameSource> open_camera(const CameraOptions& options, Rate rate
   if (!options.pixel_format.empty()) PixelFormat::require(options.pixel_format);
   auto camera = find_camera(options.camera_name, options.interfaces);
   auto setup = set_up(camera.get(), options, rate, instrument);
+  const auto fps = [](Rate each) { return 1.0 * each.frames / each.seconds; };
+  if (const double got = fps(setup.format.rate); rate.frames > 0 && got > 0 && std::abs(got / fps(rate) - 1) > 0.02) {
+    hooks.on_warning(cat("The camera gives ", got, " frames a second, not ", fps(rate),
+                         ". A shorter exposure, a smaller region or fewer bits let it go faster."));
+  }
   return stream_from(std::move(camera), std::move(setup), std::move(hooks));
 }
 

@@ -90,11 +90,16 @@ void set_region(ArvCamera* camera, const CameraOptions& options) {
 }
 
 void set_exposure(ArvCamera* camera, const CameraOptions& options, Rate rate) {
-  if (rate.frames > 0) arv_camera_set_frame_rate(camera, 1.0 * rate.frames / rate.seconds, OrThrow("framerate="));
+  const auto set_rate = [&] {
+    if (rate.frames > 0) arv_camera_set_frame_rate(camera, 1.0 * rate.frames / rate.seconds, OrThrow("framerate="));
+  };
+  // Each limits the other, and Aravis quietly holds the rate to what the present exposure allows.
+  set_rate();
   if (options.exposure >= 0) {
     if (arv_camera_is_exposure_auto_available(camera, nullptr))
       arv_camera_set_exposure_time_auto(camera, ARV_AUTO_OFF, nullptr);
     arv_camera_set_exposure_time(camera, options.exposure, OrThrow("exposure="));
+    set_rate();
   }
   if (options.gain >= 0) {
     if (arv_camera_is_gain_auto_available(camera, nullptr)) arv_camera_set_gain_auto(camera, ARV_AUTO_OFF, nullptr);

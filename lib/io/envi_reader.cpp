@@ -153,6 +153,14 @@ void describe_bands(const Header& header, Format& format) {
   format.fwhm = unit.widths(header.numbers("fwhm"), format.wavelengths);
 }
 
+/// One gain for all bands changes no polarization. Any other scaling does.
+bool bends_spectra(const Header& header) {
+  const auto list = [&](const char* key) { return parse_numbers(header.text(key)).value_or(std::vector<double>()); };
+  const auto gains = list("data gain values");
+  return std::ranges::adjacent_find(gains, std::not_equal_to()) != gains.end() ||
+         std::ranges::any_of(list("data offset values"), [](double offset) { return offset != 0; });
+}
+
 }  // namespace
 
 CubeFile open_envi(const Path& path) {
@@ -177,6 +185,7 @@ CubeFile open_envi(const Path& path) {
                data_path.string());
   describe_bands(header, file.format);
   restore_metadata(header.metadata(), file.format, file.stamp, header_path);
+  if (bends_spectra(header)) file.format.set_note("the header's gains and offsets are not applied");
 
   file.reader = [=, ignored = parse_number(header.text("data ignore value"))](CubeSpan cube, const RowStep& finish) {
     read_samples(data.bytes().data() + static_cast<std::size_t>(offset), type, steps, cube,
