@@ -17,6 +17,10 @@
 #include "tsmpn/model.hpp"
 #endif
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace spi::test {
 namespace {
 
@@ -123,6 +127,18 @@ SPI_TEST(damaged_instruments_are_used_or_refused) {
   }
 }
 
+/// GStreamer's own parser objects aloud to some texts, and leaks what it had read of them.
+gst::Ref<GstCaps> quietly_parsed(const std::string& text) {
+#ifdef __SANITIZE_ADDRESS__
+  const __lsan::ScopedDisabler unwatched;
+#endif
+  const auto handler = g_log_set_handler(
+      "GStreamer", G_LOG_LEVEL_MASK, [](const char*, GLogLevelFlags, const char*, gpointer) {}, nullptr);
+  gst::Ref<GstCaps> caps(gst_caps_from_string(text.c_str()));
+  g_log_remove_handler("GStreamer", handler);
+  return caps;
+}
+
 SPI_TEST(mistyped_properties_and_caps_are_read_or_refused) {
   fuzz("sky=1,2,3,4; 5,6,7,8", [](const std::string& text) {
     for (const auto& [name, box] : parse_regions(text, 20, 20))
@@ -138,11 +154,7 @@ SPI_TEST(mistyped_properties_and_caps_are_read_or_refused) {
       "video/x-stokes,format=F32LE,width=4,height=3,bands=2,components=4,framerate=20/"
       "1,wavelengths=<500,600.5>,spi-unseen=<0,0,0,1>",
       [](const std::string& text) {
-        // GStreamer's own parser objects aloud to some of these.
-        const auto fatal = g_log_set_handler(
-            "GStreamer", G_LOG_LEVEL_MASK, [](const char*, GLogLevelFlags, const char*, gpointer) {}, nullptr);
-        const gst::Ref<GstCaps> caps(gst_caps_from_string(text.c_str()));
-        g_log_remove_handler("GStreamer", fatal);
+        const auto caps = quietly_parsed(text);
         if (caps && gst_caps_get_size(caps.get()) == 1) gst::format_of(caps.get());
       });
 }
