@@ -35,6 +35,7 @@ export PATH=$build/wrapped:$build/tools:$PATH GST_PLUGIN_PATH_1_0=$build/plugins
 export GST_REGISTRY_FORK=no G_SLICE=always-malloc SPI_SANITIZED=1
 reports=$build/reports
 export ASAN_OPTIONS=allocator_may_return_null=1:log_path=$reports/address UBSAN_OPTIONS=print_stacktrace=1
+ASAN_OPTIONS+=:intercept_tls_get_addr=0 # it misreads glibc's records of plugins' thread-local data, and crashes
 export LSAN_OPTIONS=suppressions=$root/tests/leaks.supp:print_suppressions=0:exitcode=0
 export TSAN_OPTIONS=suppressions=$root/tests/threads.supp:log_path=$reports/thread:exitcode=0
 TSAN_OPTIONS+=:report_mutex_bugs=0 # it sees only half of the calls that GLib's recursive locks make
@@ -44,7 +45,8 @@ rm -f "$reports"/*
 
 status=0
 if [[ $kind == thread ]]; then LD_PRELOAD=$preload "$build/tests/spi-tests"; else "$build/tests/spi-tests"; fi || status=$?
-# GLib abandons its first table of quarks. It is made as the library loads, with no stack by which to suppress it.
+# GLib abandons its tables of quarks as they fill, with no stack by which to suppress them.
 # For whole stacks of a leak, add fast_unwind_on_malloc=0 to ASAN_OPTIONS above.
-if grep -rE 'SUMMARY|runtime error' "$reports" | grep -v ': 16384 byte(s) leaked in 1 allocation'; then status=1; fi
+quarks=': (16384 byte.s. leaked in 1|49152 byte.s. leaked in 2) allocation'
+if grep -rE 'SUMMARY|runtime error|fatal error' "$reports" | grep -vE "$quarks"; then status=1; fi
 exit "$status"
