@@ -145,6 +145,7 @@ void measure_references() {
   TextTable table{{{"Pipeline", "Plain, ms", "Calibrated, ms", "Share of the speed"}}};
   const auto compare = [&](const std::string& name, const std::string& first, const std::string& calibration,
                            const std::string& rest = "") {
+    run("sync");  // files are slower to read while they are being written back
     std::array<double, 2> least{INFINITY, INFINITY};
     for (int round = 0; round < 4; ++round)
       least[round % 2] =

@@ -1,7 +1,5 @@
 #include "reference/defects.hpp"
 
-#include <algorithm>
-
 #include "base/parallel.hpp"
 
 namespace spi {
@@ -26,10 +24,6 @@ void Defects::bridge(int row, int period, float* values, int length) const {
       values[x] = after < sound_until ? (left + values[after]) / 2 : left;
     }
   }
-}
-
-void Defects::mark(int row, float* values, float value) const {
-  for (const auto& [begin, end] : of(row)) std::fill(values + begin, values + end, value);
 }
 
 }  // namespace spi
