@@ -18,6 +18,7 @@ dependencies:
   - libopencv=4.13=headless*
   - libhwy
   - eigen
+  - liblapack
   - pango
   - libtiff
   - tomlplusplus

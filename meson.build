@@ -4,7 +4,14 @@ project(
   version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'b_ndebug=if-release'],
+  default_options: [
+    'cpp_std=c++20',
+    'buildtype=release',
+    'warning_level=2',
+    'b_ndebug=if-release',
+    'unity=on',
+    'unity_size=100',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -15,8 +22,12 @@ add_project_arguments(
   '-fno-math-errno',
   # Instrument files get 0.1 rather than 0.10000000000000001.
   '-DTOML_FLOAT_CHARCONV=1',
+  '-DTOML_HEADER_ONLY=0',
   language: 'cpp',
 )
+
+# In a unity build, GCC takes every source for a header.
+add_project_arguments(cpp.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
 
 if host_machine.cpu_family() == 'x86_64'
   # The oldest set that our vector kernels can be compiled for. Wider ones are chosen at run time.
@@ -27,6 +38,7 @@ threads = [dependency('threads'), dependency('openmp')]
 glib = dependency('glib-2.0', include_type: 'system')
 eigen = dependency('eigen3', include_type: 'system')
 pango = dependency('pangocairo', include_type: 'system')
+lapack = cpp.find_library('lapack', dirs: get_option('prefix_of_dependencies') / 'lib')
 zlib = dependency('zlib', include_type: 'system')
 tiff = dependency('libtiff-4', version: '>=4.5', include_type: 'system')
 aravis = dependency('aravis-0.8', version: '>=0.8.26', required: get_option('aravis'), include_type: 'system')
@@ -38,9 +50,15 @@ foreach header : ['toml++/toml.h', 'nlohmann/json.hpp', 'CLI/CLI.hpp']
   cpp.has_header(header, required: true)
 endforeach
 
+# Highway compiles each kernel for every target that it knows, unless told otherwise. AVX-512, AVX2 and SSSE3 cover the
+# machines in use. Scalable vectors cannot be held in the arrays that our register tiles are.
+unused_targets = '(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)'
+if host_machine.cpu_family() == 'x86_64'
+  unused_targets = '((HWY_AVX3-1)|HWY_SSE4)'
+endif
 highway = declare_dependency(
   dependencies: dependency('libhwy', include_type: 'system'),
-  compile_args: ['-include', meson.project_source_root() / 'lib/base/simd_targets.hpp'],
+  compile_args: '-DHWY_DISABLED_TARGETS=' + unused_targets,
 )
 
 # Neither has a usable pkg-config or CMake file on both stacks.

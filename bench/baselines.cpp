@@ -6,7 +6,7 @@
 #include "base/memory.hpp"
 #include "base/parallel.hpp"
 #include "launch.hpp"
-#include "lenslet/camera.hpp"
+#include "spectrometer/lenslet_camera.hpp"
 
 namespace spi::bench {
 

@@ -8,8 +8,8 @@
 #include <chrono>
 #include <iostream>
 
-#include "base/statistics.hpp"
 #include "base/text.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi::bench {
 namespace {

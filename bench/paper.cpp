@@ -1,16 +1,17 @@
 // Redoes the DIP-SP paper's experiments on simulated scenes, through gst-launch-1.0. Give names to run only some.
 #include <iostream>
 
-#include "base/statistics.hpp"
 #include "base/text_table.hpp"
 #include "instrument/instrument.hpp"
 #include "io/cube_file.hpp"
 #include "launch.hpp"
+#include "measure/scores.hpp"
+#include "measure/similarity.hpp"
+#include "numeric/statistics.hpp"
+#include "optics/quantity.hpp"
 #include "optics/unseen.hpp"
 #include "scenes.hpp"
-#include "score/scores.hpp"
-#include "score/similarity.hpp"
-#include "view/quantity.hpp"
+#include "sensor/capture.hpp"
 
 namespace spi::bench {
 namespace {
@@ -250,7 +251,7 @@ void spectral_resolution() {
       sweep(table, cat(modulator.first, ", ", element), {1, 2, 3, 4, 6, 8}, [&](double cycles) {
         Trial trial({.side = 96, .cycles = cycles}, modulator.second, 0.05);
         const double error = trial.run(element).curve_rmse(Quantity::s1);
-        return TextTable::fixed(error, 3) + (trial.notes() == notes::simulated ? "" : "*");
+        return TextTable::fixed(error, 3) + (trial.notes() == "simulated" ? "" : "*");
       });
     }
   }

@@ -6,8 +6,8 @@
 #include "base/text_table.hpp"
 #include "io/stored_frame.hpp"
 #include "launch.hpp"
-#include "train/rig_lesson.hpp"
-#include "tsmpn/rig.hpp"
+#include "scatter/training/rig_lesson.hpp"
+#include "scatter/tsmpn/rig.hpp"
 
 namespace spi::bench {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "base/statistics.hpp"
 #include "base/text.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi::bench {
 namespace {
@@ -65,7 +65,7 @@ StoredFrame make_scene(const SceneOptions& options) {
   format.width = format.height = options.side;
   format.bands = options.bands;
   format.wavelengths.assign(nm.begin(), nm.end());
-  format.set_note(notes::simulated);
+  format.mark(&Provenance::simulated);
   StoredFrame scene(format);
   for (int band = 0; band < options.bands; ++band) {
     const Eigen::RowVectorXd intensity = spectra.row(band) * amounts;
@@ -93,7 +93,7 @@ StoredFrame encode(const Frame& scene, const Modulator& modulator, double sigma)
   format.wavelengths = scene.format.wavelengths;
   StoredFrame readings(format);
   const Weights rows =
-      modulator.rows({Vector::Map(format.wavelengths.data(), bands), Vector::Zero(bands)}).cast<float>();
+      modulator.measurement_matrix({Vector::Map(format.wavelengths.data(), bands), Vector::Zero(bands)}).cast<float>();
   const auto area = scene.cube().area();
   for (int band = 0; band < bands; ++band)
     mix(rows.row(band), {scene.cube().plane(band), area * bands}, {readings.cube().plane(band), area},

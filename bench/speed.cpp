@@ -28,22 +28,20 @@ std::string mosaic(int width, int height, const char* color = "mono") {
 std::string lenslets(int side) {
   const auto name = cat("lenslets", side, ".toml");
   const double pitch = side + 5.405;
-  write_file(name,
-             edited_text(load_instrument("mini-orrisp-dual"),
-                         cat("[sensor]\nwidth = ", std::lround(12 * pitch), "\nheight = ", std::lround(7.972 * pitch),
-                             "\n[lenslets]\npitch_px = ", pitch, "\nsubimage_px = ", side)),
-             true);
+  auto camera = with_sensor_size(load_instrument("mini-orrisp-dual"), {static_cast<int>(std::lround(12 * pitch)),
+                                                                       static_cast<int>(std::lround(7.972 * pitch))});
+  camera.lenslets->pitch_px = pitch;
+  camera.lenslets->subimage_px = side;
+  write_file(name, text_of(camera), true);
   return "instrument=" + name;
 }
 
 std::string slit() {
-  write_file("slit.toml",
-             edited_text(load_instrument("mini-orrisp-dual"),
-                         "[sensor]\nwidth = 1936\nheight = 1216\n[spectrograph]\nfirst_column_nm = 390\nlast_column_nm "
-                         "= 860\nfwhm_nm = 3\nsmile_px = 2\n"
-                         "[bands]\ncount = 224",
-                         {"lenslets", "filter"}),
-             true);
+  Instrument spectrograph;
+  spectrograph.spectrograph = {.along_columns = true, .nm = {390, 860}, .fwhm_nm = {3}, .smile_px = 2};
+  auto slit = merged(with_sensor_size(load_instrument("mini-orrisp-dual"), {1936, 1216}), spectrograph);
+  slit.bands->count = 224;
+  write_file("slit.toml", text_of(slit), true);
   return "instrument=slit.toml";
 }
 
@@ -111,8 +109,8 @@ std::vector<Case> live_cases() {
       {"the same in color", color, "polardemosaic ! descatter", 380},
       {"stokesfit, four frames of 5 MP", mono, "stokesfit", 80}};
   if (SPI_NETWORKS)
-    cases.push_back({"polardemosaic ! despeckle ! tsmpn, 256x256", frozen("scene=ground-glass"),
-                     "polardemosaic ! despeckle ! tsmpn", NAN});
+    cases.push_back({"polardemosaic ! despeckle model=builtin ! tsmpn, 256x256", frozen("scene=ground-glass"),
+                     "polardemosaic ! despeckle model=builtin ! tsmpn", NAN});
   return cases;
 }
 

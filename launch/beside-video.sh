@@ -9,4 +9,4 @@ half=(videoconvert ! videoscale ! "video/x-raw,width=640,height=640,pixel-aspect
 # The first frame takes longest, and the compositor must wait for it.
 exec gst-launch-1.0 compositor name=both background=black latency=500000000 sink_1::xpos=640 ! "${display[@]}" \
   "${video[@]}" ! "${half[@]}" ! both.sink_0 \
-  spisrc is-live=true "$@" ! "${stages[@]}" ! stokesviz view=aolp ! "${half[@]}" ! both.sink_1
+  "${live_source[@]}" "$@" ! "${stages[@]}" ! stokesviz view=aolp ! "${half[@]}" ! both.sink_1

@@ -20,6 +20,10 @@ keep() {
 # The pattern of the numbered files in a folder. A percent sign in the folder's name stays one.
 numbered() { echo "${1//%/%%}/%06d.$2"; }
 
+# The start of a live pipeline. Files that location= names among the script's arguments have no live mode.
+live_source=(spisrc)
+[[ " $*" == *" location="* ]] || live_source+=(is-live=true)
+
 # A video sink, or the one that SINK names.
 # shellcheck disable=SC2034
 display=(videoconvert ! "${SINK:-autovideosink}" sync=false async=false)

@@ -4,6 +4,6 @@
 #   ./run launch/live-and-best.sh [PROPERTY=VALUE...]
 source "$(dirname "$0")/common.bash"
 need 0 "$@"
-exec gst-launch-1.0 spisrc is-live=true "$@" ! "${newest[@]}" ! remap ! tee name=bands \
+exec gst-launch-1.0 "${live_source[@]}" "$@" ! "${newest[@]}" ! remap ! tee name=bands \
   bands. ! "${newest[@]}" ! stokesdemod ! stokesviz ! "${display[@]}" \
   bands. ! "${newest[@]}" ! dipsp ! stokesviz ! "${display[@]}"

@@ -3,5 +3,5 @@
 #   ./run --system launch/live-aolp.sh [PROPERTY=VALUE...]
 source "$(dirname "$0")/common.bash"
 need 0 "$@"
-exec gst-launch-1.0 spisrc is-live=true "${@:-instrument=imx250mzr}" ! polardemosaic ! stokesviz view=aolp \
+exec gst-launch-1.0 "${live_source[@]}" "${@:-instrument=imx250mzr}" ! polardemosaic ! stokesviz view=aolp \
   ! "${display[@]}"

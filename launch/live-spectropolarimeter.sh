@@ -3,4 +3,4 @@
 #   ./run launch/live-spectropolarimeter.sh [PROPERTY=VALUE...]
 source "$(dirname "$0")/common.bash"
 need 0 "$@"
-exec gst-launch-1.0 spisrc is-live=true "$@" ! "${newest[@]}" ! "${stages[@]}" ! stokesviz ! "${display[@]}"
+exec gst-launch-1.0 "${live_source[@]}" "$@" ! "${newest[@]}" ! "${stages[@]}" ! stokesviz ! "${display[@]}"

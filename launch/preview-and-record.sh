@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.bash"
 need 1 "$@"
 mkdir -p "$1"
-exec gst-launch-1.0 -e spisrc is-live=true "${@:2}" ! tee name=frames \
+exec gst-launch-1.0 -e "${live_source[@]}" "${@:2}" ! tee name=frames \
   frames. ! queue max-size-bytes=1000000000 max-size-buffers=0 max-size-time=0 \
   ! cubesink location="$(numbered "$1" tif)" \
   frames. ! "${newest[@]}" ! "${stages[@]}" ! stokesviz ! "${display[@]}"

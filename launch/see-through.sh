@@ -4,5 +4,5 @@
 #   ./run launch/see-through.sh MODEL [PROPERTY=VALUE...]
 source "$(dirname "$0")/common.bash"
 need 1 "$@"
-exec gst-launch-1.0 spisrc is-live=true "${@:2}" ! polardemosaic ! despeckle model="$1" ! tsmpn model="$1" \
+exec gst-launch-1.0 "${live_source[@]}" "${@:2}" ! polardemosaic ! despeckle model="$1" ! tsmpn model="$1" \
   ! "${display[@]}"

@@ -1,13 +1,124 @@
-sources = files(
-  'base/interpolation.cpp',
-  'base/least_squares.cpp',
-  'base/linear_algebra.cpp',
-  'base/matrix.cpp',
-  'base/memory.cpp',
-  'base/parallel.cpp',
-  'base/rows.cpp',
-  'base/text.cpp',
+# Each library here is compiled as one file, since most of the time goes into templates that its sources share.
+core_sources = {
+  'base': ['base/memory.cpp', 'base/parallel.cpp', 'base/text.cpp'],
+  'numeric': [
+    'numeric/clustering.cpp',
+    'numeric/interpolation.cpp',
+    'numeric/least_squares.cpp',
+    'numeric/linear_algebra.cpp',
+  ],
+  'cube': ['cube/fields.cpp', 'cube/format.cpp', 'cube/frame.cpp', 'cube/region.cpp'],
+  'optics': [
+    'optics/colorimetry.cpp',
+    'optics/dispersion.cpp',
+    'optics/lines.cpp',
+    'optics/material.cpp',
+    'optics/measured_rows.cpp',
+    'optics/modulator.cpp',
+    'optics/mosaic_pattern.cpp',
+    'optics/speckle.cpp',
+    'optics/state.cpp',
+    'optics/unseen.cpp',
+  ],
+  'io': [
+    'io/cube_file.cpp',
+    'io/envi_reader.cpp',
+    'io/envi_writer.cpp',
+    'io/files.cpp',
+    'io/image_file.cpp',
+    'io/metadata.cpp',
+    'io/npy.cpp',
+    'io/playlist.cpp',
+    'io/samples.cpp',
+    'io/sequence.cpp',
+    'io/stored_frame.cpp',
+    'io/table.cpp',
+    'io/tiff.cpp',
+    'io/wavelengths.cpp',
+  ],
+  'instrument': [
+    'instrument/editing.cpp',
+    'instrument/instrument.cpp',
+    'instrument/tables.cpp',
+    'instrument/writing.cpp',
+  ],
+  'sensor': ['sensor/capture.cpp', 'sensor/defects.cpp', 'sensor/dump.cpp', 'sensor/references.cpp'],
+  'measure': ['measure/probe_report.cpp', 'measure/scores.cpp', 'measure/similarity.cpp'],
+  'plates': ['plates/band_groups.cpp', 'plates/plate_fit.cpp', 'plates/white_polarization.cpp'],
+  'spectrometer': [
+    'spectrometer/frame_remapper.cpp',
+    'spectrometer/lenslet_camera.cpp',
+    'spectrometer/slit_remapper.cpp',
+    'spectrometer/spectrometer.cpp',
+  ],
+  'polarimeter': [
+    'polarimeter/color_detection.cpp',
+    'polarimeter/demosaic.cpp',
+    'polarimeter/filter_design.cpp',
+    'polarimeter/mosaic_camera.cpp',
+    'polarimeter/pixel_model.cpp',
+    'polarimeter/rotation_fit.cpp',
+  ],
+  'demod': [
+    'demod/methods/fourier.cpp',
+    'demod/methods/twist.cpp',
+    'demod/noise/denoiser.cpp',
+    'demod/noise/equalizer.cpp',
+    'demod/noise/scene.cpp',
+    'demod/noise/subspace.cpp',
+    'demod/prior/plate_search.cpp',
+    'demod/prior/resolution.cpp',
+    'demod/prior/self_calibration.cpp',
+    'demod/prior/spectral_bases.cpp',
+    'demod/prior/spectral_model.cpp',
+    'demod/prior/spectral_prior.cpp',
+    'demod/prior/steady_state.cpp',
+    'demod/reconstructor.cpp',
+  ],
+  'descatter': ['scatter/descatter/descatterer.cpp', 'scatter/descatter/veil.cpp'],
+  'view': [
+    'view/color.cpp',
+    'view/figure.cpp',
+    'view/label.cpp',
+    'view/layout.cpp',
+    'view/legend.cpp',
+    'view/panel.cpp',
+    'view/plot.cpp',
+    'view/spectrum_view.cpp',
+    'view/visualizer.cpp',
+  ],
+  'sim': [
+    'sim/chart.cpp',
+    'sim/flaws.cpp',
+    'sim/ground_glass.cpp',
+    'sim/simulation.cpp',
+    'sim/simulator.cpp',
+    'sim/subject.cpp',
+  ],
+  'toml': ['base/toml_library.cpp'],
+}
+# Highway includes each of these once for every instruction set, so they are compiled apart.
+kernel_sources = [
+  'demod/methods/expand.cpp',
+  'demod/noise/nonlocal_means.cpp',
+  'measure/region_means.cpp',
+  'numeric/matrix.cpp',
+  'numeric/rows.cpp',
+  'optics/quantity.cpp',
+  'polarimeter/carrier_filter.cpp',
+  'polarimeter/correction.cpp',
+  'scatter/descatter/row_kernels.cpp',
+  'sensor/counts.cpp',
+  'sensor/packed_maps.cpp',
+  'sensor/pixel_format.cpp',
+  'sim/readout.cpp',
+  'spectrometer/lenslet_remapper.cpp',
+  'view/pixels.cpp',
+]
+calibration_sources = [
   'calibrate/calibration.cpp',
+  'calibrate/design/assessment.cpp',
+  'calibrate/design/optimizer.cpp',
   'calibrate/filter.cpp',
   'calibrate/lattice.cpp',
   'calibrate/lenslets.cpp',
@@ -15,137 +126,56 @@ sources = files(
   'calibrate/low_rank_alignment.cpp',
   'calibrate/modulator.cpp',
   'calibrate/mosaic.cpp',
-  'calibrate/plate_fit.cpp',
   'calibrate/registration.cpp',
-  'cube/format.cpp',
-  'cube/frame.cpp',
-  'cube/region.cpp',
-  'demod/band_groups.cpp',
-  'demod/denoiser.cpp',
-  'demod/equalizer.cpp',
-  'demod/expand.cpp',
-  'demod/fourier.cpp',
-  'demod/nonlocal_means.cpp',
-  'demod/plate_search.cpp',
-  'demod/product_form.cpp',
-  'demod/reconstructor.cpp',
-  'demod/resolution.cpp',
-  'demod/scene.cpp',
-  'demod/self_calibration.cpp',
-  'demod/spectral_bases.cpp',
-  'demod/spectral_model.cpp',
-  'demod/spectral_prior.cpp',
-  'demod/steady_state.cpp',
-  'demod/subspace.cpp',
-  'demod/twist.cpp',
-  'demod/white_polarization.cpp',
-  'descatter/descatterer.cpp',
-  'descatter/row_kernels.cpp',
-  'descatter/veil.cpp',
-  'design/assessment.cpp',
-  'design/optimizer.cpp',
-  'instrument/editing.cpp',
-  'instrument/instrument.cpp',
-  'instrument/tables.cpp',
-  'io/cube_file.cpp',
-  'io/envi_reader.cpp',
-  'io/envi_writer.cpp',
-  'io/files.cpp',
-  'io/image_file.cpp',
-  'io/metadata.cpp',
-  'io/npy.cpp',
-  'io/playlist.cpp',
-  'io/samples.cpp',
-  'io/sequence.cpp',
-  'io/stored_frame.cpp',
-  'io/table.cpp',
-  'io/tiff.cpp',
-  'io/wavelengths.cpp',
-  'lenslet/camera.cpp',
-  'lenslet/remapper.cpp',
-  'mosaic/carrier_filter.cpp',
-  'mosaic/color_detection.cpp',
-  'mosaic/correction.cpp',
-  'mosaic/demosaic.cpp',
-  'mosaic/filter_design.cpp',
-  'mosaic/mosaic_camera.cpp',
-  'mosaic/pattern.cpp',
-  'mosaic/pixel_model.cpp',
-  'mosaic/rotation_fit.cpp',
-  'optics/dispersion.cpp',
-  'optics/lines.cpp',
-  'optics/material.cpp',
-  'optics/measured_rows.cpp',
-  'optics/modulator.cpp',
-  'optics/state.cpp',
-  'optics/unseen.cpp',
-  'probe/region_means.cpp',
-  'probe/report.cpp',
-  'reference/capture.cpp',
-  'reference/defects.cpp',
-  'reference/packed_maps.cpp',
-  'reference/references.cpp',
-  'score/scores.cpp',
-  'score/similarity.cpp',
-  'sensor/counts.cpp',
-  'sensor/dump.cpp',
-  'sensor/pixel_format.cpp',
-  'sim/chart.cpp',
-  'sim/flaws.cpp',
-  'sim/ground_glass.cpp',
-  'sim/readout.cpp',
-  'sim/simulation.cpp',
-  'sim/simulator.cpp',
-  'sim/speckle.cpp',
-  'sim/subject.cpp',
-  'spectrometer/frame_remapper.cpp',
-  'spectrometer/slit_remapper.cpp',
-  'spectrometer/spectrometer.cpp',
-  'view/color.cpp',
-  'view/figure.cpp',
-  'view/label.cpp',
-  'view/layout.cpp',
-  'view/legend.cpp',
-  'view/panel.cpp',
-  'view/pixels.cpp',
-  'view/plot.cpp',
-  'view/quantity.cpp',
-  'view/spectrum_view.cpp',
-  'view/visualizer.cpp',
-)
-sources += configure_file(
+]
+camera_sources = ['sensor/camera/without_aravis.cpp']
+if aravis.found()
+  camera_sources = ['sensor/camera/discovery.cpp', 'sensor/camera/setup.cpp', 'sensor/camera/stream.cpp']
+endif
+
+# These need LibTorch, which is slow to parse. No program links both dipsp and tsmpn, so each takes nn's layers in.
+dipsp_sources = [
+  'demod/methods/product_form.cpp',
+  'dipsp/fit.cpp',
+  'dipsp/network.cpp',
+  'dipsp/objective.cpp',
+  'dipsp/samples.cpp',
+  'dipsp/solver.cpp',
+  'nn/layers.cpp',
+]
+tsmpn_sources = [
+  'nn/layers.cpp',
+  'nn/safetensors.cpp',
+  'scatter/tsmpn/builtin_models.cpp',
+  'scatter/tsmpn/model.cpp',
+  'scatter/tsmpn/networks.cpp',
+  'scatter/tsmpn/rig.cpp',
+  'scatter/tsmpn/speckle.cpp',
+  'scatter/tsmpn/stages.cpp',
+]
+training_sources = [
+  'scatter/training/augmenter.cpp',
+  'scatter/training/dataset.cpp',
+  'scatter/training/rig_lesson.cpp',
+  'scatter/training/rig_training.cpp',
+  'scatter/training/speckle_training.cpp',
+  'scatter/training/trainer.cpp',
+]
+
+configure_file(
   input: 'instrument/builtin.hpp.in',
   output: 'builtin_instruments.hpp',
   configuration: {'INSTRUMENTS': builtin_instruments},
 )
 
-# Static, so that each plugin links only the code that it calls, and loads only the libraries that this code needs.
-needs = [threads, glib, eigen, highway, opencv, pango, tiff, zlib]
-spi = declare_dependency(
-  link_with: static_library('spi', sources, dependencies: needs, gnu_symbol_visibility: 'inlineshidden'),
-  include_directories: '.',
-  dependencies: needs,
-)
-
-camera_sources = ['camera/without_aravis.cpp']
-if aravis.found()
-  camera_sources = ['camera/discovery.cpp', 'camera/setup.cpp', 'camera/stream.cpp']
-endif
-camera = declare_dependency(
-  link_with: static_library('spi-camera', camera_sources, dependencies: [spi, aravis]),
-  dependencies: [spi, aravis],
-)
-
-network_needs = [spi, torch]
-dipsp = declare_dependency(
-  link_with: static_library(
-    'spi-dipsp',
-    files('dipsp/fit.cpp', 'dipsp/network.cpp', 'dipsp/objective.cpp', 'dipsp/samples.cpp', 'dipsp/solver.cpp'),
-    dependencies: network_needs,
-    gnu_symbol_visibility: 'inlineshidden',
-  ),
-  dependencies: network_needs,
-)
+# Static, so that each plugin links only the folders that it calls, and loads only the libraries that those need.
+needs = [threads, glib, eigen, highway, lapack, opencv, pango, tiff, zlib]
+hidden = {'gnu_symbol_visibility': 'inlineshidden'}
+core = [static_library('kernels', kernel_sources, dependencies: needs, override_options: ['unity=off'], kwargs: hidden)]
+foreach name, sources : core_sources
+  core += static_library(name, sources, dependencies: needs, kwargs: hidden)
+endforeach
+spi = declare_dependency(link_with: core, include_directories: '.', dependencies: needs)
 
 # The checksums are there only so that a new model rebuilds the file that embeds it.
 models = meson.project_source_root() / 'data/models'
@@ -153,23 +183,24 @@ embedding = ['-DSPI_MODELS="@0@"'.format(models)]
 foreach name : ['ground-glass', 'speckle']
   embedding += '-DSPI_MODEL_' + import('fs').hash(models / name + '.safetensors', 'md5')
 endforeach
-tsmpn = declare_dependency(
-  link_with: static_library(
-    'spi-tsmpn',
-    files('nn/layers.cpp', 'nn/safetensors.cpp', 'tsmpn/networks.cpp', 'tsmpn/rig.cpp', 'tsmpn/speckle.cpp'),
-    'tsmpn/stages.cpp',
-    link_whole: static_library('spi-models', 'tsmpn/model.cpp', cpp_args: embedding, dependencies: network_needs),
-    dependencies: network_needs,
-  ),
-  dependencies: network_needs,
-)
 
+calibration = declare_dependency(
+  link_with: static_library('calibration', calibration_sources, dependencies: needs, kwargs: hidden),
+  dependencies: spi,
+)
+camera = declare_dependency(
+  link_with: static_library('camera', camera_sources, dependencies: [needs, aravis], kwargs: hidden),
+  dependencies: [spi, aravis],
+)
+dipsp = declare_dependency(
+  link_with: static_library('dipsp', dipsp_sources, dependencies: [needs, torch], kwargs: hidden),
+  dependencies: [spi, torch],
+)
+tsmpn = declare_dependency(
+  link_with: static_library('tsmpn', tsmpn_sources, cpp_args: embedding, dependencies: [needs, torch], kwargs: hidden),
+  dependencies: [spi, torch],
+)
 training = declare_dependency(
-  link_with: static_library(
-    'spi-training',
-    files('train/augmenter.cpp', 'train/dataset.cpp', 'train/rig_lesson.cpp', 'train/rig_training.cpp'),
-    files('train/speckle_training.cpp', 'train/trainer.cpp'),
-    dependencies: tsmpn,
-  ),
+  link_with: static_library('training', training_sources, dependencies: [needs, torch], kwargs: hidden),
   dependencies: tsmpn,
 )

@@ -1,35 +1,46 @@
-# Shared, because a GType in a static library would register once for each plugin.
-glue_library = shared_library(
-  'gstspi',
+glue_sources = files(
   'common/caps.cpp',
+  'common/early_error.cpp',
   'common/filter_adapter.cpp',
   'common/host.cpp',
   'common/inlet.cpp',
   'common/mapping.cpp',
+  'common/neighbors.cpp',
   'common/outlet.cpp',
+  'common/pool.cpp',
   'common/property.cpp',
+  'common/proportions.cpp',
   'common/registration.cpp',
   'common/sink_adapter.cpp',
   'common/source_adapter.cpp',
-  dependencies: [spi, gstreamer],
-  link_args: '-Wl,--exclude-libs,ALL',
-  install_dir: own_folder,
-  kwargs: installed,
+  'common/wrong_links.cpp',
 )
-glue = declare_dependency(link_with: glue_library, include_directories: '.', dependencies: [spi, gstreamer])
 
 # Name: description, elements, and what else it links.
 plugin_table = {
   'spisrc': ['Sensor frames from simulators, files and cameras', ['spisrc'], camera],
-  'remap': ['Sensor frames into cubes', ['remap', 'polardemosaic', 'stokesfit'], []],
+  'remap': ['A spectrometer\'s frames into spectral cubes', ['remap'], []],
+  'polarimeter': ['Mosaics and turning optics into Stokes frames', ['polardemosaic', 'stokesfit'], []],
   'stokesdemod': ['Live Stokes reconstruction', ['stokesdemod'], []],
-  'stokesviz': ['Pictures and numbers from Stokes cubes', ['stokesviz', 'stokesmap', 'stokesprobe', 'descatter'], []],
+  'stokestools': ['Maps, curves and clear views from Stokes cubes', ['stokesmap', 'stokesprobe', 'descatter'], []],
+  'stokesviz': ['Pictures of cubes', ['stokesviz'], []],
   'cubeio': ['Cubes in files', ['cubesrc', 'cubesink'], []],
 }
 if has_networks
   plugin_table += {'dipsp': ['Stokes reconstruction by an untrained network', ['dipsp'], dipsp]}
   plugin_table += {'tsmpn': ['Despeckling, and seeing through a scatterer', ['despeckle', 'tsmpn'], tsmpn]}
 endif
+
+# Shared, because a GType in a static library would register once for each plugin.
+glue_library = shared_library(
+  'gstspi',
+  glue_sources,
+  dependencies: [spi, gstreamer],
+  link_args: '-Wl,--exclude-libs,ALL',
+  install_dir: own_folder,
+  kwargs: installed,
+)
+glue = declare_dependency(link_with: glue_library, include_directories: '.', dependencies: [spi, gstreamer])
 
 plugins = []
 foreach name, entry : plugin_table

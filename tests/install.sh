@@ -21,7 +21,7 @@ export PATH=$work/any\ prefix/bin:$PATH GST_PLUGIN_PATH=${plugins[0]} GST_REGIST
 
 gst-launch-1.0 -q spisrc speckle=0.3 num-buffers=1 ! remap ! despeckle ! dipsp max-iterations=20 ! stokesviz \
   ! cubesink location=dipsp.png
-gst-launch-1.0 -q spisrc scene=ground-glass num-buffers=4 training-location=shots ! polardemosaic ! despeckle ! tsmpn \
+gst-launch-1.0 -q spisrc scene=ground-glass num-buffers=4 training-location=shots ! polardemosaic ! despeckle model=builtin ! tsmpn \
   ! cubesink location=tsmpn%d.png
 gst-spi design mini-orrisp >/dev/null
 gst-spi train shots --steps 1 --output rig.safetensors >/dev/null

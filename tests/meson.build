@@ -1,27 +1,36 @@
-test_sources = files(
-  'main.cpp',
-  'support.cpp',
-  'test_base.cpp',
-  'test_calibrate.cpp',
-  'test_commands.cpp',
-  'test_contract.cpp',
-  'test_demod.cpp',
-  'test_docs.cpp',
-  'test_files.cpp',
-  'test_glue.cpp',
-  'test_hostile_input.cpp',
-  'test_mosaic.cpp',
-  'test_optics.cpp',
-  'test_probe.cpp',
-  'test_references.cpp',
-  'test_scripts.cpp',
-  'test_sources.cpp',
-  'test_view.cpp',
-)
-test_sources += files(aravis.found() ? 'test_camera.cpp' : 'test_without_camera.cpp')
-test_needs = [glue, camera, bench_support, gstreamer_check, dependency('gio-2.0', include_type: 'system')]
+# Each suite is a file, test_NAME.cpp, with whether this build can compile it.
+suites = {
+  'base': true,
+  'calibrate': true,
+  'camera': aravis.found(),
+  'commands': true,
+  'contract': true,
+  'demod': true,
+  'dipsp': has_networks,
+  'docs': true,
+  'files': true,
+  'glue': true,
+  'hostile_input': true,
+  'layout': true,
+  'links': true,
+  'mosaic': true,
+  'optics': true,
+  'probe': true,
+  'provenance': true,
+  'references': true,
+  'released_files': true,
+  'scripts': true,
+  'sources': true,
+  'tsmpn': has_networks,
+  'view': true,
+  'without_camera': not aravis.found(),
+}
+test_sources = files('forward_model.cpp', 'main.cpp', 'rigs.cpp', 'support.cpp')
+foreach suite, compiles : suites
+  test_sources += compiles ? files('test_@0@.cpp'.format(suite)) : []
+endforeach
+test_needs = [glue, calibration, camera, bench_support, gstreamer_check, dependency('gio-2.0', include_type: 'system')]
 if has_networks
-  test_sources += files('test_dipsp.cpp', 'test_tsmpn.cpp')
   test_needs += training
 endif
 
@@ -34,7 +43,7 @@ tests = executable(
     '-DSPI_CAMERAS=@0@'.format(aravis.found()),
   ],
   dependencies: test_needs,
-  override_options: ['optimization=1'],
+  override_options: ['optimization=1', 'unity_size=9'],
   build_by_default: false,
 )
 
@@ -42,6 +51,22 @@ built = environment({'GST_REGISTRY_1_0': meson.project_build_root() / 'registry.
 built.prepend('GST_PLUGIN_PATH_1_0', meson.project_build_root() / 'plugins')
 built.prepend('PATH', meson.project_build_root() / 'tools')
 meson.add_devenv(built)
-test('gst-spi', tests, env: built, depends: [plugins, example], timeout: 3600)
+testing = built
+# Tests run side by side, so a thread that spins while it waits takes another's core.
+testing.set('OMP_WAIT_POLICY', 'passive')
+
+# Every test is listed, so that one which this build cannot run shows as skipped.
+skip = find_program('sh')
+foreach suite, compiles : suites
+  parts = import('fs').read('test_@0@.cpp'.format(suite)).split('\nSPI_TEST(')
+  foreach index : range(1, parts.length())
+    name = parts[index].split(')')[0]
+    if compiles
+      test(name, tests, args: name, suite: suite, env: testing, depends: [plugins, commands, example], timeout: 900)
+    else
+      test(name, skip, args: ['-c', 'exit 77'], suite: suite)
+    endif
+  endforeach
+endforeach
 
 shared_module('glib-annotations', 'glib_annotations.cpp', build_by_default: false)

@@ -10,8 +10,6 @@
 
 namespace spi::test {
 
-inline const Path source_root = SPI_SOURCE_ROOT;
-
 /// Fails if it does not hold within a minute.
 inline void wait_until(const std::function<bool()>& holds, const std::string& what) {
   for (int waited = 0; !holds(); ++waited) {
@@ -45,7 +43,10 @@ class Process {
     g_subprocess_wait(process_, nullptr, nullptr);
     return g_subprocess_get_if_exited(process_) ? g_subprocess_get_exit_status(process_) : -1;
   }
-  int stop(int signal = SIGINT) const { return g_subprocess_send_signal(process_, signal), wait(); }
+  int stop(int signal = SIGINT) const {
+    g_subprocess_send_signal(process_, signal);
+    return wait();
+  }
 
  private:
   std::string command_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "forward_model.hpp"
 #include "instrument/editing.hpp"
 #include "instrument/instrument.hpp"
 #include "scenes.hpp"
@@ -22,12 +23,22 @@ inline void write_lenslet_rig(const std::string& more_lenslet_keys = "") {
 }
 
 /// A scene's readings through the true plates, carrying the instrument that the elements are to believe.
-inline StoredFrame readings_of(const Frame& scene, const std::string& actual, double sigma,
-                               const std::string& told = "") {
-  auto readings = bench::encode(scene, *load_instrument("", actual).modulator, sigma);
-  readings.format.instrument = load_instrument("", told.empty() ? actual : told).text;
-  return readings;
-}
+/// The noise is `sigma` times the brightest reading.
+StoredFrame readings_of(const Frame& scene, const std::string& actual, double sigma, const std::string& told = "");
+
+/// The grid of `write_lenslet_rig`, and the wavelength that a row of its sensor passes.
+inline const model::Grid rig_grid{9, 8, 52.9, 7.125, 48, {279.5, 209.5}};
+inline double rig_nm(double row) { return 850 - 430 * row / 419; }
+
+/// That rig's frame, with `count_at(x, y, nm)` for each point of the scene.
+StoredFrame lenslet_frame(const model::Grid& grid,
+                          const std::function<double(double x, double y, double nm)>& count_at);
+
+/// Changes rig.toml.
+void edit_rig(const std::function<void(Instrument&)>& change);
+
+/// stokesdemod, and dipsp in a build that has it.
+std::vector<std::string> reconstructors();
 
 /// Writes rig.toml: a slit of 90 points.
 inline void write_slit_rig() {

@@ -1,16 +1,37 @@
 #include "support.hpp"
 
 #include <cstring>
+#include <iostream>
 
-#include "base/statistics.hpp"
 #include "common/caps.hpp"
 #include "common/mapping.hpp"
 #include "launch.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi::test {
 namespace {
 
 using gst::Ref;
+
+struct Skipped {};
+bool skipped = false;
+
+/// True if the message ends the stream.
+bool take(GstMessage* message, Outcome& outcome) {
+  g_autoptr(GError) error = nullptr;
+  const auto type = GST_MESSAGE_TYPE(message);
+  if (type == GST_MESSAGE_ERROR) gst_message_parse_error(message, &error, nullptr);
+  if (type == GST_MESSAGE_WARNING) gst_message_parse_warning(message, &error, nullptr);
+  if (type == GST_MESSAGE_ERROR) outcome.error += error->message;
+  if (type == GST_MESSAGE_WARNING) outcome.warnings += error->message;
+  if (type == GST_MESSAGE_QOS) ++outcome.skipped;
+  if (type == GST_MESSAGE_ELEMENT)
+    outcome.messages.push_back(adopt(gst_structure_to_string(gst_message_get_structure(message))));
+  gst_message_unref(message);
+  return type == GST_MESSAGE_ERROR || type == GST_MESSAGE_EOS;
+}
+
+}  // namespace
 
 StoredFrame frame_in(GstBuffer* buffer, GstPad* pad) {
   const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
@@ -22,23 +43,8 @@ StoredFrame frame_in(GstBuffer* buffer, GstPad* pad) {
   return frame;
 }
 
-/// True if the message ends the stream.
-bool take(GstMessage* message, Outcome& outcome) {
-  g_autoptr(GError) error = nullptr;
-  const auto type = GST_MESSAGE_TYPE(message);
-  if (type == GST_MESSAGE_ERROR) gst_message_parse_error(message, &error, nullptr);
-  if (type == GST_MESSAGE_WARNING) gst_message_parse_warning(message, &error, nullptr);
-  if (error) (type == GST_MESSAGE_ERROR ? outcome.error : outcome.warnings) += error->message;
-  if (type == GST_MESSAGE_ELEMENT)
-    outcome.messages.push_back(adopt(gst_structure_to_string(gst_message_get_structure(message))));
-  gst_message_unref(message);
-  return type == GST_MESSAGE_ERROR || type == GST_MESSAGE_EOS;
-}
-
-}  // namespace
-
-std::vector<void (*)(TCase*)>& registry() {
-  static std::vector<void (*)(TCase*)> tests;
+std::map<std::string, void (*)(TCase*)>& registry() {
+  static std::map<std::string, void (*)(TCase*)> tests;
   return tests;
 }
 
@@ -47,10 +53,20 @@ void in_scratch_folder(void (*body)()) {
   try {
     const bench::Scratch folder;
     body();
+  } catch (const Skipped&) {
+    skipped = true;
   } catch (const std::exception& error) {
     failure = error.what();
   }
   fail_unless(failure.empty(), "%s", failure.substr(0, 1500).c_str());
+}
+
+bool was_skipped() { return skipped; }
+
+void need_networks() {
+  if (has_networks()) return;
+  std::cout << "Skipped: this build has no LibTorch.\n";
+  throw Skipped();
 }
 
 void expect(bool holds, const std::string& what) {
@@ -122,7 +138,7 @@ Harness::~Harness() {
   gst_object_unref(bus_);
 }
 
-GstFlowReturn Harness::push(const Frame& frame, int padding) {
+GstFlowReturn Harness::push(const Frame& frame, int padding, const std::function<void(GstBuffer*)>& dress) {
   const auto caps = gst::caps_of(frame.format);
   if (format_ != frame.format) gst_harness_set_src_caps(harness, gst_caps_ref(caps.get()));
   format_ = frame.format;
@@ -143,6 +159,7 @@ GstFlowReturn Harness::push(const Frame& frame, int padding) {
   GST_BUFFER_OFFSET_END(buffer) = frame.stamp.number + 1;
   GST_BUFFER_PTS(buffer) = frame.stamp.time.value_or(GST_CLOCK_TIME_NONE);
   GST_BUFFER_DURATION(buffer) = frame.stamp.duration.value_or(GST_CLOCK_TIME_NONE);
+  if (dress) dress(buffer);
   return gst_harness_push(harness, buffer);
 }
 
@@ -155,6 +172,14 @@ StoredFrame Harness::pull() {  // NOLINT(readability-make-member-function-const)
 StoredFrame Harness::process(const Frame& frame) {
   push(frame);
   return pull();
+}
+
+void Harness::flush() const {
+  gst_harness_push_event(harness, gst_event_new_flush_start());
+  gst_harness_push_event(harness, gst_event_new_flush_stop(TRUE));
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  gst_harness_push_event(harness, gst_event_new_segment(&segment));
 }
 
 void Harness::set(const char* element, const char* property, const char* value) const {
@@ -224,7 +249,11 @@ double rms_difference(const Frame& first, const Frame& second, bool few_unknown)
   std::ptrdiff_t unknown = 0;
   for (std::ptrdiff_t at = 0; at < size; ++at) {
     const double difference = first.cube().data[at] - second.cube().data[at];
-    std::isnan(difference) ? ++unknown : sum += square(difference);
+    if (std::isnan(difference)) {
+      ++unknown;
+    } else {
+      sum += square(difference);
+    }
   }
   return unknown > (few_unknown ? size / 10 : 0) ? NAN : std::sqrt(sum / static_cast<double>(size - unknown));
 }

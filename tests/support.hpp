@@ -8,25 +8,31 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "base/text.hpp"
 #include "io/stored_frame.hpp"
+#include "sensor/capture.hpp"
 
 namespace spi::test {
 
-std::vector<void (*)(TCase*)>& registry();
+inline const Path source_root = SPI_SOURCE_ROOT;
+
+std::map<std::string, void (*)(TCase*)>& registry();
 
 /// Runs a test's body in a temporary folder, and fails on an exception.
 void in_scratch_folder(void (*body)());
 
-/// Each test runs in a process of its own.
-#define SPI_TEST(name)                                                                                       \
-  void name##_body();                                                                                        \
-  GST_START_TEST(name) { in_scratch_folder(name##_body); }                                                   \
-  GST_END_TEST;                                                                                              \
-  const bool name##_added = (registry().push_back([](TCase* tests) { tcase_add_test(tests, name); }), true); \
+bool was_skipped();
+
+/// Each test runs in a process of its own. Meson finds it by this macro at the start of a line.
+#define SPI_TEST(name)                                                                                           \
+  void name##_body();                                                                                            \
+  GST_START_TEST(name) { in_scratch_folder(name##_body); }                                                       \
+  GST_END_TEST;                                                                                                  \
+  const bool name##_added = registry().emplace(#name, [](TCase* tests) { tcase_add_test(tests, name); }).second; \
   void name##_body()
 
 void expect(bool holds, const std::string& what);
@@ -44,12 +50,16 @@ std::string error_from(const std::function<void()>& work);
 /// Whether this build has LibTorch.
 constexpr bool has_networks() { return SPI_NETWORKS; }
 
+/// Without LibTorch, this ends the test, which then shows as skipped.
+void need_networks();
+
 /// What a pipeline gave and said.
 struct Outcome {
   std::vector<StoredFrame> frames;
   std::string error;
   std::string warnings;
   std::vector<std::string> messages;  // of elements, as text
+  int skipped = 0;                    // frames, for being late
 };
 
 /// Runs a pipeline to its end. Unless it ends in a sink, its frames are kept.
@@ -69,11 +79,14 @@ class Harness {
   Harness& operator=(const Harness&) = delete;
   ~Harness();
 
-  /// `padding` bytes follow each row of a picture.
-  GstFlowReturn push(const Frame& frame, int padding = 0);
+  /// `padding` bytes follow each row of a picture. `dress` may add to the buffer.
+  GstFlowReturn push(const Frame& frame, int padding = 0, const std::function<void(GstBuffer*)>& dress = {});
   StoredFrame pull();
   StoredFrame process(const Frame& frame);
   unsigned waiting() const { return gst_harness_buffers_in_queue(harness); }
+
+  /// As a seek does, with the segment that follows it.
+  void flush() const;
 
   /// Sets a property of the element that has it.
   void set(const char* element, const char* property, const char* value) const;
@@ -102,6 +115,9 @@ StoredFrame cube_of(int width, int height, int components, int bands,
 
 /// NaN if any value is, or with `few_unknown`, if more than a tenth are.
 double rms_difference(const Frame& first, const Frame& second, bool few_unknown = false);
+
+/// Of a stream whose caps are those of this pad.
+StoredFrame frame_in(GstBuffer* buffer, GstPad* pad);
 
 bool identical(const Frame& first, const Frame& second);
 

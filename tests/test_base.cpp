@@ -2,12 +2,14 @@
 
 #include <map>
 
-#include "base/interpolation.hpp"
-#include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
-#include "base/rows.hpp"
-#include "score/scores.hpp"
-#include "score/similarity.hpp"
+#include "measure/scores.hpp"
+#include "measure/similarity.hpp"
+#include "numeric/clustering.hpp"
+#include "numeric/interpolation.hpp"
+#include "numeric/least_squares.hpp"
+#include "numeric/linear_algebra.hpp"
+#include "numeric/rows.hpp"
 #include "support.hpp"
 
 namespace spi::test {
@@ -52,6 +54,52 @@ SPI_TEST(leading_eigenvectors_are_right_for_repeated_and_far_apart_values) {
     }
     const Cholesky factor(noise * noise.transpose() + Matrix::Identity(size, size));
     EXPECT_NEAR((factor.inverse_diagonal() - factor.inverse().diagonal()).norm(), 0, 1e-12);
+  }
+}
+
+SPI_TEST(a_matrix_that_is_not_definite_has_no_cholesky_factor) {
+  for (const double corner : {-1.0, 0.0, std::nan(""), HUGE_VAL}) {
+    Matrix matrix = Matrix::Identity(40, 40);
+    matrix(39, 39) = corner;
+    expect_in(error_from([&] { const Cholesky factor(matrix); }), "Cholesky");
+    EXPECT(!Cholesky::if_definite(matrix));
+  }
+}
+
+SPI_TEST(regression_has_its_closed_forms) {
+  const Vector x = Vector::LinSpaced(9, -1, 3);
+  const Vector line = 2 + 3 * x.array();
+  EXPECT_NEAR((regress(powers_of(x, 2), line) - Eigen::Vector3d(2, 3, 0)).norm(), 0, 1e-12);
+  EXPECT_NEAR((regress(x.replicate(1, 2), 4 * x) - Eigen::Vector2d(2, 2)).norm(), 0, 1e-12);
+  const Vector weights = x.array() + 1;
+  EXPECT_NEAR(regress(powers_of(x, 0), line, {weights, 5})(0), weights.dot(line) / (weights.sum() + 5), 1e-12);
+}
+
+SPI_TEST(least_squares_finds_a_curved_valleys_end_and_a_lines_covariance) {
+  const auto valley =
+      least_squares([](const Vector& at) { return Eigen::Vector2d(10 * (at[1] - at[0] * at[0]), 1 - at[0]); },
+                    Eigen::Vector2d(-1.2, 1));
+  EXPECT_NEAR((valley.values - Eigen::Vector2d(1, 1)).norm(), 0, 1e-6);
+  // Its first step would land where the logarithm has no value.
+  const auto logarithm =
+      least_squares([](const Vector& at) -> Vector { return at.array().log() + 3; }, Vector::Constant(1, 2));
+  EXPECT_NEAR(logarithm.values[0], std::exp(-3), 1e-6);
+  const Vector x = Vector::LinSpaced(5, -2, 2);
+  const auto line =
+      least_squares([&](const Vector& at) -> Vector { return at[0] + at[1] * x.array() - 7; }, Vector::Zero(2));
+  EXPECT_NEAR((line.covariance - Matrix(Eigen::Vector2d(1 / 5.0, 1 / 10.0).asDiagonal())).norm(), 0, 1e-6);
+}
+
+SPI_TEST(k_means_finds_groups_and_takes_fewer_points_than_clusters) {
+  Weights points = Weights::Random(300, 3);
+  points.topRows(100).array() += 50;
+  const auto [centers, sizes] = k_means(points, 2, 5);
+  const Index small = sizes[0] < sizes[1] ? 0 : 1;
+  EXPECT(sizes[small] == 100 && centers == k_means(points, 2, 5).centers);
+  EXPECT_NEAR((centers.col(small) - Vector::Constant(3, 50)).norm(), 0, 0.3);
+  for (const int count : {1, 2, 30}) {
+    const auto alike = k_means(Weights::Ones(count, 4), 24, 5);
+    EXPECT(alike.sizes.sum() == count && (alike.centers.array() == 1).all());
   }
 }
 

@@ -1,5 +1,4 @@
-#include "base/statistics.hpp"
-#include "lenslet/camera.hpp"
+#include "numeric/statistics.hpp"
 #include "process.hpp"
 #include "rigs.hpp"
 #include "spectrometer/spectrometer.hpp"
@@ -36,7 +35,14 @@ constexpr const char* line_captures = " hg 488 632.8 720/10=pass 808";
 
 void write_wide_lenslet_rig() {
   write_lenslet_rig();
-  write_file("rig.toml", edited_text(load_instrument("rig.toml"), "[filter]\nfwhm_fraction = 0.025"), true);
+  edit_rig([](Instrument& rig) { rig.filter->fwhm_fraction = 0.025; });
+}
+
+std::vector<std::complex<double>> corners_on(std::array<int, 2> sensor, const Lenslets& lenslets) {
+  const auto [x, y] = lenslets.center_px.value_or(std::array{(sensor[0] - 1) / 2.0, (sensor[1] - 1) / 2.0});
+  model::Grid grid{lenslets.rows, lenslets.columns, lenslets.pitch_px, lenslets.tilt_deg, lenslets.subimage_px, {x, y}};
+  for (const auto& [right, down] : lenslets.offsets_px) grid.offsets.emplace_back(right, down);
+  return model::corners_of(grid);
 }
 
 void expect_same_dispersion(const std::string& file) {
@@ -75,12 +81,11 @@ SPI_TEST(lenslets_are_found_to_a_tenth_of_a_pixel_with_no_first_guess) {
   for (const int copy : {1, 2, 3}) {
     write_wide_lenslet_rig();
     if (copy == 3) {
-      write_file(
-          "rig.toml",
-          edited_text(load_instrument("rig.toml"),
-                      "[sensor]\nwidth = 901\nheight = 700\n[lenslets]\nrows = 6\ncolumns = 7\npitch_px = 111.3\n"
-                      "tilt_deg = -8.2\nsubimage_px = 102\n[bands]\nfirst_nm = 520\nlast_nm = 750\ncount = 24"),
-          true);
+      edit_rig([](Instrument& rig) {
+        rig.sensor->size = {901, 700};
+        rig.lenslets = {6, 7, 111.3, -8.2, 102};
+        rig.bands = {520, 750, 24};
+      });
     }
     const Lab lab(copy);
     lab.capture("flat", "scene=white polarization=1,0.2,0,0.1");
@@ -92,10 +97,11 @@ SPI_TEST(lenslets_are_found_to_a_tenth_of_a_pixel_with_no_first_guess) {
     EXPECT(found.rows == built.lenslets->rows && found.columns == built.lenslets->columns &&
            found.subimage_px == built.lenslets->subimage_px - 2);
     const auto size = sensor_size(built);
-    const auto [corners, wanted] = std::pair(corners_of(found, size), corners_of(*built.lenslets, size));
+    const auto [corners, wanted] = std::pair(corners_on(size, found), corners_on(size, *built.lenslets));
     for (std::size_t index = 0; index < corners.size(); ++index) {
-      if (wanted[index][1] < 0 || wanted[index][1] + found.subimage_px > size[1]) continue;
-      for (const int axis : {0, 1}) EXPECT_NEAR(corners[index][axis] - 1, wanted[index][axis], copy == 3 ? 0.2 : 0.1);
+      if (wanted[index].imag() < 0 || wanted[index].imag() + found.subimage_px > size[1]) continue;
+      const auto miss = corners[index] - std::complex(1.0, 1.0) - wanted[index];
+      EXPECT_NEAR(std::max(std::abs(miss.real()), std::abs(miss.imag())), 0, copy == 3 ? 0.2 : 0.1);
     }
   }
   expect_in(calibrate("lenslets --flat flat --texture flat -o no.toml", 1), "fine gray detail");
@@ -142,7 +148,7 @@ SPI_TEST(uncalibrated_captures_become_a_right_stokes_cube) {
 SPI_TEST(plates_are_found_from_cubes_too) {
   for (const auto& plates : {two_plates, std::vector<std::array<double, 2>>{{0.6, 22.5}}}) {
     write_wide_lenslet_rig();
-    write_file("rig.toml", edited_text(load_instrument("rig.toml"), bench::plates_text(plates)), true);
+    edit_rig([&](Instrument& rig) { rig.modulator = parse_instrument(bench::plates_text(plates)).modulator; });
     const Lab lab(5);
     for (const int angle : {0, 45, 90, 135}) {
       run(cat(lab.camera, "scene=white num-buffers=1 polarization=", angle,

@@ -1,6 +1,6 @@
 // Only Aravis's in-process camera is ever opened: looking for others would broadcast on the network.
-#include "camera/aravis.hpp"
-#include "camera/frame_counter.hpp"
+#include "sensor/camera/aravis.hpp"
+#include "sensor/camera/frame_counter.hpp"
 #include "support.hpp"
 
 namespace spi::test {
@@ -108,7 +108,11 @@ SPI_TEST(a_silent_camera_can_be_stopped_and_an_unplugged_one_is_an_error) {
     setup.format.width += 2;  // so that no frame counts as whole
     std::stop_source stop;
     const auto on_loss = [&](const Losses&) {
-      unplugged ? g_signal_emit_by_name(device, "control-lost") : static_cast<void>(stop.request_stop());
+      if (unplugged) {
+        g_signal_emit_by_name(device, "control-lost");
+      } else {
+        stop.request_stop();
+      }
     };
     const auto stream = stream_from(std::move(camera), setup, {{}, on_loss, {}});
     try {

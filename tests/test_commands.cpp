@@ -1,6 +1,6 @@
 #include <opencv2/imgcodecs.hpp>
 
-#include "design/optimizer.hpp"
+#include "calibrate/design/optimizer.hpp"
 #include "optics/unseen.hpp"
 #include "process.hpp"
 #include "rigs.hpp"
@@ -60,10 +60,11 @@ SPI_TEST(design_agrees_with_closed_forms) {
 
 SPI_TEST(proposed_plates_reconstruct_better_than_poor_ones) {
   write_lenslet_rig();
-  write_file("thin.toml",
-             edited_text(load_instrument("rig.toml"),
-                         "[filter]\nfwhm_fraction = 0.03\n" + bench::plates_text({{0.12, 0}, {0.24, 45}})),
-             false);
+  edit_rig([](Instrument& rig) {
+    rig.filter->fwhm_fraction = 0.03;
+    rig.modulator = parse_instrument(bench::plates_text({{0.12, 0}, {0.24, 45}})).modulator;
+  });
+  std::filesystem::rename("rig.toml", "thin.toml");
   expect_in(shell("gst-spi design thin.toml --optimize -o best.toml"), "Rank 4");
   expect_in(shell("gst-spi design thin.toml --optimize --plates 1 -o one.toml"), "Rank 3");
   expect_in(shell("gst-spi design thin.toml --optimize -o thin.toml --overwrite", 1), "is the instrument that is read");

@@ -6,120 +6,29 @@
 #include "common/caps.hpp"
 #include "common/mapping.hpp"
 #include "process.hpp"
-#include "rigs.hpp"
+#include "subjects.hpp"
 
 namespace spi::test {
 namespace {
 
 using gst::Ref;
 
-enum class Input { none, mosaic, slit, readings, stokes };
-
-struct Subject {
-  std::string element;  // with what it needs to run
-  Input input;
-  int frames_to_a_result = 1;
-
-  std::string name() const { return split(element, " ").front(); }
-  bool is_sink() const { return name() == "cubesink"; }
-};
-
-std::vector<Subject> subjects() {
-  std::vector<Subject> all{{"spisrc instrument=rig.toml", Input::none},
-                           {"spisrc location=frame%d.tif loop=true", Input::none},
-                           {"cubesrc location=cube%d.hdr loop=true", Input::none},
-                           {"remap", Input::slit},
-                           {"polardemosaic color=mono", Input::mosaic},
-                           {"stokesfit", Input::mosaic, 4},
-                           {"stokesdemod", Input::readings},
-                           {"stokesviz", Input::stokes},
-                           {"stokesviz view=spectrum", Input::stokes},
-                           {"stokesmap", Input::stokes},
-                           {"stokesprobe", Input::stokes},
-                           {"descatter", Input::stokes},
-                           {"cubesink location=out%d.tif overwrite=true", Input::stokes},
-                           {"cubesink location=raw%d.tif overwrite=true", Input::mosaic}};
-  if (has_networks()) {
-    all.insert(all.end(), {{"dipsp max-iterations=2", Input::readings},
-                           {"despeckle", Input::readings},
-                           {"despeckle model=builtin", Input::stokes},
-                           {"tsmpn model=builtin", Input::stokes}});
-  }
-  return all;
-}
-
-std::vector<Subject> subjects_with_input() {
-  auto all = subjects();
-  std::erase_if(all, [](const Subject& subject) { return subject.input == Input::none; });
-  return all;
-}
-
-/// A plausible frame or, with `fill`, one that holds only that. Counts cannot be NaN or infinite, and clip instead.
-StoredFrame input_for(Input input, int width, int height, std::optional<double> fill = {}) {
-  const auto texture = [](int x, int y) {
-    return 1 + 0.3 * std::sin(0.9 * x + 0.002 * y * y) + 0.02 * ((x * 7 + y * 13) % 5);
-  };
-  if (input == Input::mosaic || input == Input::slit) {
-    auto frame = gray_frame(width, height, [&](int x, int y) {
-      return !fill ? 20000 * texture(x, y) : *fill == 0 ? 0 : 65535;
-    });
-    if (input == Input::slit)
-      frame.format.instrument = cat("[sensor]\nwidth = ", width, "\nheight = ", height,
-                                    "\n[spectrograph]\nfirst_column_nm = 400\nlast_column_nm = 800");
-    return frame;
-  }
-  const int bands = input == Input::readings ? 48 : 3;
-  auto frame = cube_of(width, height, 4, bands, [&](int plane, int x, int y) {
-    return texture(x, y) * std::array{1.0, 0.3, -0.2, 0.1}[plane / bands];
-  });
-  for (int band = 0; band < bands; ++band) frame.format.wavelengths.push_back(480 + 320.0 * band / bands);
-  if (input == Input::readings) frame = readings_of(frame, bench::plates_text(two_plates), 0.01);
-  if (fill) std::fill_n(frame.cube().data, frame.cube().size(), static_cast<float>(*fill));
-  return frame;
-}
-
-/// An element between test pads, which numbers its frames.
-class Trial {
- public:
-  explicit Trial(const Subject& subject) : harness(subject.element), subject_(subject) {}
-
-  /// Nothing from a sink, or if the element refused; a refusal must be one that was foreseen.
-  std::optional<StoredFrame> feed(Frame frame, int padding = 0) {
-    GstFlowReturn flow = GST_FLOW_OK;
-    for (int count = 0; count < subject_.frames_to_a_result && flow == GST_FLOW_OK; ++count, ++number_) {
-      frame.stamp = {number_, number_ * 1000, 1000};
-      flow = harness.push(frame, padding);
+/// A cube holds only finite numbers. A picture of ours shows the unknown as magenta, or in gray as one flat tone.
+bool shows_no_unknown(const Frame& frame) {
+  const auto& format = frame.format;
+  if (format.media != Media::video) return Eigen::ArrayXf::Map(frame.cube().data, frame.cube().size()).isFinite().all();
+  const auto& layout = layout_of(format.pixels);
+  const std::ptrdiff_t bytes = std::ptrdiff_t{layout.samples} * layout.sample_bytes;
+  // Too few pixels may well be alike.
+  bool varies = std::min(format.width, format.height) < 16;
+  for (int y = 0; y < format.height; ++y) {
+    for (const auto* pixel = frame.row(y); pixel < frame.row(y) + format.width * bytes; pixel += bytes) {
+      varies = varies || !std::equal(pixel, pixel + bytes, frame.row(0));
+      if (layout.samples > 1 && pixel[layout.rgb[0]] == 255 && pixel[layout.rgb[1]] == 0 && pixel[layout.rgb[2]] == 255)
+        return false;
     }
-    number_ = pieces<std::int64_t>(number_, subject_.frames_to_a_result) * subject_.frames_to_a_result;
-    said = harness.said();
-    refused = flow != GST_FLOW_OK;
-    expect(said.find("Unexpected") == std::string::npos && (!refused || !said.empty()),
-           cat(subject_.element, ": ", flow, " ", said));
-    if (refused || (!subject_.is_sink() && harness.waiting() == 0)) return std::nullopt;
-    if (!subject_.is_sink()) return harness.pull();
-    const auto name = cat(frame.format.media == Media::video ? "raw" : "out", number_ - 1, ".tif");
-    return read_as_cube(name);
   }
-
-  StoredFrame result(const Frame& frame, int padding = 0) {
-    auto output = feed(frame, padding);
-    expect(output.has_value(),
-           cat(subject_.element, " gave nothing of ", frame.format.width, "x", frame.format.height, ": ", said));
-    return std::move(*output);
-  }
-
-  Harness harness;
-  std::string said;
-  bool refused = false;
-
- private:
-  const Subject& subject_;
-  std::int64_t number_ = 0;
-};
-
-bool all_finite(const Frame& frame) {
-  return frame.format.media == Media::video ||
-         Eigen::ArrayXf::Map(frame.cube().data, frame.cube().size()).isFinite().all();
+  return varies;
 }
 
 SPI_TEST(every_element_is_under_contract) {
@@ -136,7 +45,7 @@ SPI_TEST(every_element_takes_new_caps_of_odd_and_tiny_sizes) {
       const auto output = trial.feed(input_for(subject.input, width, height));
       // A mosaic needs a whole cell.
       const bool too_small = subject.name() == "polardemosaic" && std::min(width, height) < 2;
-      expect(too_small ? trial.refused : output && all_finite(*output),
+      expect(too_small ? trial.refused : output && shows_no_unknown(*output),
              cat(subject.element, " at ", width, "x", height, ": ", trial.said));
     }
   }
@@ -148,12 +57,14 @@ SPI_TEST(every_element_recovers_from_black_clipped_unknown_and_infinite_frames) 
     const auto plain = input_for(subject.input, 37, 34);
     for (const double fill : {0.0, std::nan(""), HUGE_VAL, -HUGE_VAL, 3e38, -1.0}) {
       const auto output = trial.result(input_for(subject.input, 37, 34, fill));
-      if (std::isnan(fill) && output.format.media != Media::video && !subject.is_sink())
-        expect(!all_finite(output), subject.element + " made numbers of nothing");
+      // Those two show no numbers, but curves or an inference.
+      if (std::isnan(fill) && !subject.is_sink() && subject.element != "stokesviz view=spectrum" &&
+          subject.name() != "tsmpn")
+        expect(!shows_no_unknown(output), subject.element + " made numbers of nothing");
       auto spotted = input_for(subject.input, 37, 34);
       if (spotted.format.media != Media::video) spotted.cube().row(1, 9)[9] = static_cast<float>(fill);
       trial.result(spotted);
-      expect(all_finite(trial.result(plain)), cat(subject.element, " after ", fill));
+      expect(shows_no_unknown(trial.result(plain)), cat(subject.element, " after ", fill));
     }
   }
 }
@@ -168,6 +79,44 @@ SPI_TEST(every_element_reads_padded_rows_and_runs_beside_a_twin) {
     auto twin = std::async(std::launch::async, [&] { return Trial(subject).result(frame); });
     const bool same = identical(Trial(subject).result(frame), alone);
     expect(identical(twin.get(), alone) && same, subject.element + " beside a twin");
+  }
+}
+
+SPI_TEST(every_element_gives_one_result_on_any_number_of_threads) {
+  for (auto subject : filters()) {
+    if (subject.name() == "dipsp" || subject.name() == "despeckle" || subject.name() == "tsmpn")
+      continue;  // LibTorch's sums differ
+    const auto frame = input_for(subject.input, 150, 301);
+    const auto usual = Trial(subject).result(frame);
+    for (const char* threads : {"1", "32"}) {
+      Trial trial(subject);
+      trial.harness.set(subject.name().c_str(), "n-threads", threads);
+      expect(identical(trial.result(frame), usual), cat(subject.element, " on ", threads));
+    }
+  }
+}
+
+SPI_TEST(every_element_forgets_its_frames_at_a_flush) {
+  for (const auto& subject : filters()) {
+    auto earlier = input_for(subject.input, 64, 64);
+    if (subject.input == Input::readings) {
+      // From plates that are off, which are then found.
+      earlier = readings_of(bench::make_scene({.side = 64, .bands = 48}), bench::plates_text(two_plates, 0.02), 0.01,
+                            bench::plates_text(two_plates, 0, false));
+    }
+    StoredFrame later(earlier.format);
+    copy_frame(earlier, later);
+    if (subject.input == Input::readings)
+      copy_frame(
+          readings_of(bench::make_scene({.side = 64, .bands = 48, .degree = 0}), earlier.format.instrument, 0.01),
+          later);
+    if (subject.input == Input::stokes) Eigen::ArrayXf::Map(later.cube().data, later.cube().size()) *= 0.3F;
+    Trial trial(subject);
+    trial.result(earlier);
+    trial.harness.flush();
+    const auto flushed = trial.result(later);
+    const auto fresh = Trial(subject).result(later);
+    expect(identical(flushed, fresh) && flushed.format == fresh.format, subject.element);
   }
 }
 
@@ -201,7 +150,7 @@ SPI_TEST(every_property_can_change_between_frames) {
       g_object_set_property(G_OBJECT(element.get()), property->name, &before);
       g_value_unset(&before);
     }
-    expect(all_finite(trial.result(frame)), subject.element);
+    expect(shows_no_unknown(trial.result(frame)), subject.element);
   }
 }
 

@@ -1,3 +1,4 @@
+#include "process.hpp"
 #include "rigs.hpp"
 
 namespace spi::test {
@@ -64,8 +65,9 @@ SPI_TEST(dead_pixels_and_bands_stay_where_they_are_in_every_method) {
   readings.cube().row(3, 5)[5] = not_a_number;
   readings.cube().row(9, 39)[0] = INFINITY;
   std::fill_n(readings.cube().plane(50), 1600, not_a_number);
-  for (const char* element : {"stokesdemod", "stokesdemod method=fourier", "stokesdemod method=twist-tv",
-                              "stokesdemod method=twist-sp", "dipsp max-iterations=20"}) {
+  auto elements = reconstructors();
+  for (const char* method : {"fourier", "twist-tv", "twist-sp"}) elements.push_back(cat("stokesdemod method=", method));
+  for (const auto& element : elements) {
     const auto result = Harness(element).process(readings);
     for (int at = 0; at < result.cube().size(); ++at) {
       if (std::isnan(result.cube().data[at]) != (at % 1600 == 205 || at % 1600 == 39 * 40 || at / 1600 % 100 == 50))
@@ -76,13 +78,17 @@ SPI_TEST(dead_pixels_and_bands_stay_where_they_are_in_every_method) {
 
 SPI_TEST(black_and_unknown_frames_pass_and_leave_no_trace) {
   const auto scene = make_scene({.side = 40});
-  for (const char* element : {"stokesdemod", "dipsp max-iterations=20"}) {
+  for (const auto& element : reconstructors()) {
     Harness harness(element);
     for (const float fill : {0.0F, not_a_number, 1.0F}) {
       auto readings = readings_of(scene, dual, 0, plates_text(two_plates, 0, false));
       std::fill_n(readings.cube().data, readings.cube().size(), fill);
       const float s0 = harness.process(readings).cube().plane(40)[77];
-      std::isnan(fill) ? EXPECT(std::isnan(s0)) : EXPECT_NEAR(s0, 2 * fill, 0.01);
+      if (std::isnan(fill)) {
+        EXPECT(std::isnan(s0));
+      } else {
+        EXPECT_NEAR(s0, 2 * fill, 0.01);
+      }
     }
     EXPECT_NEAR(
         rms_difference(harness.process(readings_of(scene, dual, 0.02, plates_text(two_plates, 0, false))), scene), 0,
@@ -133,7 +139,7 @@ SPI_TEST(the_simulated_chain_finds_its_own_truth) {
   const auto chain =
       run("spisrc instrument=rig.toml num-buffers=2 noise=0.003 truth-location=truth-%d.hdr ! remap ! stokesdemod");
   const auto truth = read_as_cube("truth-1.hdr");
-  EXPECT(truth.format.has_note(notes::simulated) && chain.frames.at(1).format.has_note(notes::simulated));
+  EXPECT(truth.format.provenance.simulated && chain.frames.at(1).format.provenance.simulated);
   EXPECT_NEAR(rms_difference(chain.frames[1], truth), 0, 0.02);
 }
 
@@ -166,12 +172,11 @@ SPI_TEST(polarization_that_turns_a_little_does_not_pass_for_a_plate_error) {
 }
 
 SPI_TEST(a_live_stream_does_not_wait_for_the_search) {
-  write_lenslet_rig();
-  write_file("nominal.toml", plates_text(two_plates, 0.02, false), false);
-  const auto live =
-      run("spisrc instrument=rig.toml is-live=true num-buffers=150 framerate=50/1 ! remap ! stokesdemod "
-          "instrument=nominal.toml");
-  EXPECT(live.frames.front().format.has_note("uncalibrated") && live.frames.back().format.has_note("self-calibrated"));
+  const auto readings = readings_of(make_scene({.side = 64}), dual, 0.03, plates_text(two_plates, 0.02, false));
+  Harness harness("stokesdemod");
+  gst_harness_set_live(harness.harness, TRUE);
+  EXPECT(harness.process(readings).format.has_note("uncalibrated"));
+  wait_until([&] { return harness.process(readings).format.has_note("self-calibrated"); }, "the search");
 }
 
 SPI_TEST(a_wrong_instrument_and_a_lamps_lines_are_marked) {
@@ -193,9 +198,10 @@ SPI_TEST(measured_rows_are_interpolated_across_the_field) {
   const Vector nm = Vector::LinSpaced(226, 400, 850);
   std::string table = "x,y,wavelength (nm),m0,m1,m2,m3\n";
   for (const int x : {0, 32, 63}) {
-    const Matrix rows = load_instrument("", plates_at(x)).modulator->rows({nm, 0 * nm});
+    const auto plates = model::plates_in(plates_at(x));
     for (int line = 0; line < 2 * nm.size(); ++line)
-      table += cat(x, ",", line % 2 * 63, ",", nm[line / 2], ",", join(rows.row(line / 2), ","), "\n");
+      table += cat(x, ",", line % 2 * 63, ",", nm[line / 2], ",", join(model::modulator_row(plates, nm[line / 2]), ","),
+                   "\n");
   }
   write_file("rows.csv", table, false);
   write_file("rows.toml", "[modulator]\nrows = \"rows.csv\"", false);

@@ -59,12 +59,13 @@ std::string section_of(const std::string& name) {
 }
 
 SPI_TEST(the_element_reference_is_that_of_the_built_plugins) {
-  if (!has_networks()) return;
+  need_networks();
   g_unsetenv("GST_SPI_CAMERA_INTERFACES");  // for its default; no element is started here
   std::string text =
       "# Elements\n\n`./run reference` writes this page from the built plugins. A filter's or a sink's properties can "
       "change while it plays,\n"
-      "and a source's only before it starts. Sources also have GStreamer's own, such as `num-buffers`.\n";
+      "and a source's only before it starts. Sources also have GStreamer's own, such as `num-buffers`, and filters "
+      "have `qos`.\n";
   for (const auto& name : element_names()) text += section_of(name);
   const auto page = source_root / "docs/elements.md";
   if (g_getenv("SPI_WRITE_REFERENCE")) write_file(page, text, true);
@@ -127,7 +128,7 @@ SPI_TEST(the_tutorial_works_as_written) {
 }
 
 SPI_TEST(every_command_in_the_docs_runs) {
-  if (!has_networks()) return;
+  need_networks();
   // The user's own files, which the pages speak of.
   write_lenslet_rig();
   shell("mkdir raw new; head -c 7520256 /dev/zero >frames.raw");

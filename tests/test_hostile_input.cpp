@@ -14,7 +14,7 @@
 #include "sensor/pixel_format.hpp"
 #include "spectrometer/frame_remapper.hpp"
 #if SPI_NETWORKS
-#include "tsmpn/model.hpp"
+#include "scatter/tsmpn/model.hpp"
 #endif
 
 #ifdef __SANITIZE_ADDRESS__
@@ -119,10 +119,10 @@ SPI_TEST(damaged_instruments_are_used_or_refused) {
     const auto frame = gray_frame(40, 30, [](int x, int y) { return x * y; });
     fuzz(text, [&](const std::string& bytes) {
       const auto instrument = load_instrument("", bytes);
-      EXPECT(load_instrument("", instrument.text).text == instrument.text);
+      EXPECT(parse_instrument(text_of(instrument)) == instrument);
       const FrameRemapper remapper(frame.format, instrument, {}, {}, {});
       if (is_small(remapper.output())) remapper.remap(frame, StoredFrame(remapper.output()).cube());
-      if (instrument.modulator) instrument.modulator->rows(Spectrometer(instrument).bands);
+      if (instrument.modulator) instrument.modulator->measurement_matrix(Spectrometer(instrument).bands);
     });
   }
 }
@@ -159,8 +159,9 @@ SPI_TEST(mistyped_properties_and_caps_are_read_or_refused) {
       });
 }
 
-#if SPI_NETWORKS
 SPI_TEST(damaged_models_are_read_or_refused) {
+  need_networks();
+#if SPI_NETWORKS
   Model model;
   model.weights["a.kernel"] = at::ones({2, 1});
   model.grain = at::ones({3, 3, 1, 1});
@@ -169,8 +170,8 @@ SPI_TEST(damaged_models_are_read_or_refused) {
     if (const std::uint64_t length = bytes.size() - 8 - 44; bytes.size() > 60) std::memcpy(bytes.data(), &length, 8);
     Model::from(Archive::parse(bytes, "model"), "model");
   });
-}
 #endif
+}
 
 SPI_TEST(input_past_the_limits_is_refused_in_little_memory) {
   for (const auto& [name, size] : {std::pair("wide", "samples = 70000\nlines = 1\nbands = 1"),

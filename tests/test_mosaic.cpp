@@ -1,8 +1,9 @@
 #include <opencv2/imgcodecs.hpp>
 
-#include "mosaic/pattern.hpp"
+#include "forward_model.hpp"
+#include "measure/similarity.hpp"
 #include "optics/modulator.hpp"
-#include "score/similarity.hpp"
+#include "optics/mosaic_pattern.hpp"
 #include "support.hpp"
 
 namespace spi::test {
@@ -11,9 +12,11 @@ namespace {
 /// A different state in each colour.
 Eigen::Vector4d state_of(int band) { return {0.8 - 0.2 * band, 0.1 + 0.05 * band, -0.2 + 0.15 * band, 0}; }
 
+Eigen::RowVector4d polarizer_row(double degrees) { return Eigen::RowVector4d(model::polarizer_row(degrees).data()); }
+
 StoredFrame mosaic_of(const MosaicPattern& pattern, int width, int height) {
   return gray_frame(width, height, [&](int x, int y) {
-    return 65535 * Polarizer{1.0 * pattern.angle_at(x, y)}.row().dot(state_of(pattern.band_at(x, y)));
+    return 65535 * polarizer_row(1.0 * pattern.angle_at(x, y)).dot(state_of(pattern.band_at(x, y)));
   });
 }
 
@@ -59,7 +62,7 @@ SPI_TEST(the_default_method_keeps_more_detail_than_bilinear) {
   const auto s0 = [](int x, int y) { return 0.8 + 0.3 * std::sin(0.9 * x + 0.5 * y); };
   const auto truth = cube_of(64, 64, 3, 1, [&](int plane, int x, int y) { return s0(x, y) * state_of(0)[plane]; });
   const auto frame = gray_frame(64, 64, [&](int x, int y) {
-    return 65535 * s0(x, y) * Polarizer{1.0 * MosaicPattern().angle_at(x, y)}.row().dot(state_of(0));
+    return 65535 * s0(x, y) * polarizer_row(1.0 * MosaicPattern().angle_at(x, y)).dot(state_of(0));
   });
   EXPECT(rms_difference(Harness("polardemosaic").process(frame), truth) <
          0.5 * rms_difference(Harness("polardemosaic method=bilinear").process(frame), truth));
@@ -141,7 +144,7 @@ SPI_TEST(stokesfit_solves_a_turning_polarizer_and_survives_a_dropped_frame) {
   const double angles[] = {10, 75, 140};
   Harness harness("stokesfit angles=10,75,140");
   for (const int number : {0, 1, 2, 3, 5, 6, 7, 8})
-    harness.push(view_through(Polarizer{angles[number % 3]}.row(), state_of(0), number));
+    harness.push(view_through(polarizer_row(angles[number % 3]), state_of(0), number));
   EXPECT(harness.waiting() == 2);
   expect_states(harness.pull(), "the first group");
   const auto last = harness.pull();

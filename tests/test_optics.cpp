@@ -1,4 +1,8 @@
 #include "instrument/instrument.hpp"
+
+#include <random>
+#include "forward_model.hpp"
+#include "instrument/editing.hpp"
 #include "optics/unseen.hpp"
 #include "scenes.hpp"
 #include "support.hpp"
@@ -18,7 +22,7 @@ SPI_TEST(one_retarder_gives_the_papers_equation_7) {
     const Eigen::RowVector4d paper(
         0.92, 0.88 * (std::pow(std::cos(2 * angle), 2) + std::pow(std::sin(2 * angle), 2) * std::cos(delta)),
         0.88 * std::pow(std::sin(delta / 2), 2) * std::sin(4 * angle), -0.88 * std::sin(2 * angle) * std::sin(delta));
-    EXPECT_NEAR((modulator.rows(narrow(Vector::Constant(1, nm))) - paper / 2).norm(), 0, 1e-12);
+    EXPECT_NEAR((modulator.measurement_matrix(narrow(Vector::Constant(1, nm))) - paper / 2).norm(), 0, 1e-12);
   }
 }
 
@@ -38,7 +42,7 @@ SPI_TEST(a_quarter_wave_plate_turns_positive_s3_into_45_degrees) {
 SPI_TEST(wide_bands_weaken_fringes_as_a_gaussian_does) {
   const auto modulator = modulator_of(bench::plates_text({{1.1, 45}}));
   for (const auto& [nm, contrast] : {std::pair(400.0, 0.015), std::pair(550.0, 0.17), std::pair(850.0, 0.52)}) {
-    const Matrix row = modulator.rows({Vector::Constant(1, nm), Vector::Constant(1, 0.035 * nm)});
+    const Matrix row = modulator.measurement_matrix({Vector::Constant(1, nm), Vector::Constant(1, 0.035 * nm)});
     EXPECT_NEAR(2 * std::hypot(row(0, 1), row(0, 3)), contrast, 0.01);
   }
 }
@@ -46,7 +50,7 @@ SPI_TEST(wide_bands_weaken_fringes_as_a_gaussian_does) {
 SPI_TEST(one_retarder_has_rank_3_at_any_angle_and_two_have_rank_4) {
   const auto bands = narrow(Vector::LinSpaced(100, 400, 850));
   for (const double degrees : {10.0, 22.5, 35.0}) {
-    const Matrix rows = modulator_of(bench::plates_text({{1.1, degrees}})).rows(bands);
+    const Matrix rows = modulator_of(bench::plates_text({{1.1, degrees}})).measurement_matrix(bands);
     const auto unseen = unseen_directions(rows);
     EXPECT(unseen.size() == 1);
     EXPECT_NEAR((rows * Eigen::Vector4d(unseen[0].data())).norm(), 0, 1e-6);
@@ -61,7 +65,9 @@ SPI_TEST(one_retarder_has_rank_3_at_any_angle_and_two_have_rank_4) {
             .norm(),
         0, 1e-9);
   }
-  EXPECT(unseen_directions(load_instrument("mini-orrisp-dual").modulator->rows({bands.nm, 0.035 * bands.nm})).empty());
+  EXPECT(
+      unseen_directions(load_instrument("mini-orrisp-dual").modulator->measurement_matrix({bands.nm, 0.035 * bands.nm}))
+          .empty());
 }
 
 SPI_TEST(instrument_mistakes_name_the_file_line_and_key) {
@@ -88,11 +94,43 @@ SPI_TEST(a_later_instrument_replaces_only_its_tables_however_it_was_saved) {
   write_file("plates.toml",
              "\xEF\xBB\xBF[[modulator.retarder]]\r\nmaterial = \"MgF2\"\r\nthickness_mm = 2\r\nangle_deg = 45\r\n",
              true);
-  const auto merged = load_instrument("plates.toml", load_instrument("mini-orrisp").text);
+  const auto merged = load_instrument("plates.toml", text_of(load_instrument("mini-orrisp")));
   EXPECT(merged.lenslets->pitch_px == 405.405);
   EXPECT(merged.modulator->retarders.size() == 1 && merged.modulator->assume == Assumption::none);
   EXPECT_NEAR(merged.modulator->retarders[0].tolerance_mm, 0.06, 1e-12);
-  EXPECT(load_instrument("", merged.text).text == merged.text);
+  EXPECT(parse_instrument(text_of(merged)) == merged);
+}
+
+SPI_TEST(the_measurement_matrix_agrees_with_jones_calculus) {
+  std::mt19937 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable
+  std::uniform_real_distribution<double> any;
+  for (int trial = 0; trial < 60; ++trial) {
+    std::vector<std::array<double, 2>> plates(1 + trial % 3);
+    for (auto& plate : plates) plate = {0.1 + any(random), std::round(3600 * any(random)) / 10 - 180};
+    const auto text = bench::plates_text(plates);
+    const double nm = 400 + 600 * any(random);
+    const double fwhm = trial % 2 * 0.04 * nm * any(random);
+    const Matrix found = modulator_of(text).measurement_matrix({Vector::Constant(1, nm), Vector::Constant(1, fwhm)});
+    const auto wanted = model::modulator_row(model::plates_in(text), nm, fwhm);
+    for (int component = 0; component < 4; ++component) EXPECT_NEAR(found(0, component), wanted[component], 2e-4);
+  }
+}
+
+SPI_TEST(an_instruments_text_reads_back_as_the_same_structs) {
+  write_file("rows.csv", "nm,m0,m1,m2,m3\n400,.5,.1,0,0\n500,.5,0,.1,0\n600,.5,0,0,.1\n700,.5,-.1,0,0\n", false);
+  write_file("measured.toml",
+             "[modulator]\nrows = 'rows.csv'\n[mosaic]\npixels = 'a \"b\" %s.tif'\npixels_crc32 = 4000000000", false);
+  write_file(
+      "slit.toml",
+      "[sensor]\nblack_level = 3.5\n[spectrograph]\nfirst_column_nm = 900\nbetween_nm = [700.1]\nlast_column_nm = 400\n"
+      "fwhm_nm = 3\nsmile_px = -1\n[[modulator.retarder]]\nretardance_waves = 0.25\nangle_deg = 3\n"
+      "[modulator.polarizer]\nmin_transmittance = 0.01",
+      false);
+  for (const char* name : {"mini-orrisp", "mini-orrisp-dual", "imx250myr", "measured.toml", "slit.toml", ""}) {
+    const auto instrument = load_instrument(name);
+    expect(parse_instrument(text_of(instrument)) == instrument, name);
+  }
+  expect_in(error_from([] { with_sensor_size({}, {0, 5}); }), "sensor.width");
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 #include <random>
 
-#include "base/statistics.hpp"
-#include "demod/white_polarization.hpp"
-#include "reference/packed_maps.hpp"
+#include "numeric/statistics.hpp"
+#include "plates/white_polarization.hpp"
 #include "rigs.hpp"
+#include "sensor/packed_maps.hpp"
 #include "spectrometer/spectrometer.hpp"
 
 namespace spi::test {
@@ -87,7 +87,9 @@ SPI_TEST(a_lamps_lines_do_not_pass_for_the_whites_polarization) {
     for (const double nm : {405.0, 436.0, 488.0, 546.0, 585.0, 611.0, 710.0})
       lamp.array() += (-((bands.nm.array() - nm) / line_width).square()).exp();
     EXPECT(WhitePolarization(modulator, bands, lamp, {}).degree == 0);
-    const Vector fringes = modulator.rows(bands) * Eigen::Vector4d(1, 0.2, 0.2, -0.1);
+    const Vector fringes = bands.nm.unaryExpr([](double nm) {
+      return model::reading(model::modulator_row({{0.3, 0}, {0.6, 45}}, nm), {1, 0.2, 0.2, -0.1});
+    });
     const WhitePolarization polarized(modulator, bands, lamp.cwiseProduct(fringes), {});
     expect((polarized.doubtful && line_width > 2) || (polarized.readings - fringes).cwiseAbs().maxCoeff() < 0.02,
            cat("lines of ", line_width, ": ", polarized.degree));

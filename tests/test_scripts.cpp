@@ -82,7 +82,7 @@ SPI_TEST(scripts_show_live_pictures) {
 }
 
 SPI_TEST(network_scripts_run) {
-  if (!has_networks()) return;
+  need_networks();
   write_lenslet_rig();
   expect_pictures(script("live-and-best.sh", "instrument=rig.toml framerate=2/1"),
                   {"fakesink0:sink", "fakesink1:sink"});

@@ -1,7 +1,6 @@
 #include <opencv2/imgcodecs.hpp>
 
-#include "base/statistics.hpp"
-#include "lenslet/camera.hpp"
+#include "numeric/statistics.hpp"
 #include "rigs.hpp"
 #include "sensor/counts.hpp"
 
@@ -68,26 +67,49 @@ SPI_TEST(simulated_noise_is_shot_noise_and_follows_the_seed) {
 }
 
 SPI_TEST(remap_is_exact_for_cubics_in_space_and_wavelength) {
+  auto grid = rig_grid;
+  grid.center = {281.3, 209.1};
   std::vector<std::string> offsets(72);
-  for (int lenslet = 0; lenslet < 72; ++lenslet)
-    offsets[lenslet] = cat("[", std::sin(lenslet), ",", std::cos(3 * lenslet), "]");
+  for (int lenslet = 0; lenslet < 72; ++lenslet) {
+    const auto offset = grid.offsets.emplace_back(std::sin(lenslet), std::cos(3 * lenslet));
+    offsets[lenslet] = cat("[", offset.real(), ",", offset.imag(), "]");
+  }
   write_lenslet_rig("center_px = [281.3, 209.1]\noffsets_px = [" + join(offsets, ",") + "]");
-  const LensletCamera camera(load_instrument("rig.toml"));
   const auto scene = [](double x, double y, double nm) {
     return 0.3 + 4e-6 * x * x * x - 1e-4 * y * y + 1e-8 * std::pow(nm - 600, 3) + 2e-5 * x * y;
   };
-  const auto frame = gray_frame(560, 420, [&](int x, int y) {
-    for (const auto& [left, top] : camera.corners) {
-      if (x >= left && x < left + 48 && y >= top && y < top + 48)
-        return 65535 * scene(x - left, y - top, camera.filter.nm_at(y)) + 100;
-    }
-    return 0.0;
-  });
+  const auto frame = lenslet_frame(grid, [&](double x, double y, double nm) { return 65535 * scene(x, y, nm) + 100; });
   const auto cube = Harness("remap instrument=rig.toml black-level=100").process(frame);
   for (int band = 3; band < 61; ++band) {
     for (int y = 2; y < 46; ++y) {
       for (int x = 2; x < 46; x += 3)
         EXPECT_NEAR(cube.cube().row(band, y)[x], scene(x, y, cube.format.wavelengths[band]), 4e-5);
+    }
+  }
+}
+
+SPI_TEST(the_simulator_draws_its_sub_images_and_fringes_where_the_optics_put_them) {
+  write_lenslet_rig();
+  const auto board = [](const char* state) {
+    return std::move(
+        run(cat("spisrc instrument=rig.toml num-buffers=1 noise=0 scene=white polarization=", state)).frames.at(0));
+  };
+  const auto plain = board("unpolarized");
+  const auto polarized = board("1,0.3,-0.4,0.2");
+  const auto count_at = [](const Frame& frame, int x, int y) {
+    return 1.0 * reinterpret_cast<const std::uint16_t*>(frame.row(y))[x];
+  };
+  // 2 well inside a sub-image, 1 near its edge and 0 between them.
+  auto wider = rig_grid;
+  wider.side += 3;
+  const auto places = lenslet_frame(
+      wider, [](double x, double y, double) { return std::min(x, y) > 3 && std::max(x, y) < 47 ? 2 : 1; });
+  for (int y = 0; y < 420; ++y) {
+    const double fringe =
+        2 * model::reading(model::modulator_row({{0.3, 0}, {0.6, 45}}, rig_nm(y)), {1, 0.3, -0.4, 0.2});
+    for (int x = 0; x < 560; ++x) {
+      if (count_at(places, x, y) == 0) EXPECT_NEAR(count_at(plain, x, y), 0, 0);
+      if (count_at(places, x, y) == 2) EXPECT_NEAR(count_at(polarized, x, y) / count_at(plain, x, y), fringe, 0.002);
     }
   }
 }

@@ -1,11 +1,15 @@
 #include <opencv2/imgcodecs.hpp>
 
+#include <future>
+
+#include "base/parallel.hpp"
 #include "launch.hpp"
+#include "measure/similarity.hpp"
 #include "rigs.hpp"
-#include "score/similarity.hpp"
-#include "train/augmenter.hpp"
-#include "train/rig_lesson.hpp"
-#include "tsmpn/rig.hpp"
+#include "scatter/training/augmenter.hpp"
+#include "scatter/training/rig_lesson.hpp"
+#include "scatter/tsmpn/rig.hpp"
+#include "scatter/tsmpn/stages.hpp"
 
 namespace spi::test {
 namespace {
@@ -34,7 +38,8 @@ std::string trained(const TrainingOptions& options, const TrainingHooks& hooks =
 
 SPI_TEST(the_builtin_model_sees_unseen_shapes_and_despeckles_for_itself) {
   const auto source = rig + "shapes=letters num-buffers=3 ";
-  const auto both = run(source + "truth-location=t%d.hdr ! polardemosaic ! despeckle ! tsmpn legend=false");
+  const auto both =
+      run(source + "truth-location=t%d.hdr ! polardemosaic ! despeckle model=builtin ! tsmpn legend=false");
   const auto alone = run(source + "! polardemosaic ! tsmpn legend=false");
   for (int index = 0; index < 3; ++index) {
     EXPECT_NEAR(likeness(both.frames.at(index), read_as_cube(cat("t", index, ".hdr"))), 1, 0.15);
@@ -44,6 +49,24 @@ SPI_TEST(the_builtin_model_sees_unseen_shapes_and_despeckles_for_itself) {
   EXPECT(
       both.warnings.empty() &&
       run(source + "distance=50 target-material=steel ground-material=wood ! polardemosaic ! tsmpn").warnings.empty());
+}
+
+SPI_TEST(despeckle_treats_a_simulated_frame_as_it_would_a_real_one) {
+  auto frame = std::move(run(rig + "num-buffers=1 ! polardemosaic").frames.at(0));
+  const auto simulated = Harness("despeckle").process(frame);
+  frame.format.provenance = {};
+  frame.format.notes = {};
+  EXPECT(identical(Harness("despeckle").process(frame), simulated));
+}
+
+SPI_TEST(libtorch_gets_the_threads_that_it_is_given_whatever_ran_before) {
+  for (const int threads : {3, 1, 5}) {
+    std::async(std::launch::async, [threads] {
+      const ThreadLimit limit(threads);
+      const LoadedModel model("", "speckle", Device::cpu);
+      EXPECT(at::get_num_threads() == threads && thread_count() == threads);
+    }).get();
+  }
 }
 
 SPI_TEST(the_builtin_model_refuses_real_footage_unless_asked) {

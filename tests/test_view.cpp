@@ -47,7 +47,7 @@ SPI_TEST(what_was_not_measured_is_never_shown_as_measured) {
   auto assumed = state_cube({1, 0.3, -0.3, 0.1});
   assumed.format.unseen = {{std::sqrt(1 / 3.0), -std::sqrt(1 / 3.0), -std::sqrt(1 / 3.0), 0}};
   EXPECT(std::isnan(mapped("quantity=aolp", assumed)));
-  EXPECT(Harness("stokesmap quantity=dolp").process(assumed).format.has_note(assumed_values_note));
+  EXPECT(Harness("stokesmap quantity=dolp").process(assumed).format.provenance.assumed);
   EXPECT(Harness("stokesmap quantity=s3").process(assumed).format.notes.empty());
   EXPECT(color_at(Harness("stokesviz view=aolp legend=false").process(assumed)) == unknown_color);
   for (const char* quantity : {"s3", "docp", "dop"}) {

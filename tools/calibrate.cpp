@@ -40,20 +40,21 @@ void run(const CalibrateOptions& options, Step step) {
   Bench bench{load_instrument(options.instrument), {}, {}};
   bench.levels = first_stated({options.levels, bench.instrument.sensor.value_or(Sensor()).levels});
   // Later steps and the elements must read the counts as this one did.
-  if (const auto bits = options.levels.bit_depth)
-    bench.instrument = edited(bench.instrument, cat("[sensor]\nbit_depth = ", *bits));
-  if (const auto black = options.levels.black)
-    bench.instrument = edited(bench.instrument, cat("[sensor]\nblack_level = ", *black));
+  if (options.levels != Levels()) {
+    bench.instrument.sensor = {bench.instrument.sensor.value_or(Sensor()).size, bench.levels};
+    bench.instrument = checked(bench.instrument);
+  }
   if (!options.dark.empty()) bench.dark = average_files(options.dark, bench.levels);
   auto result = step(bench, options);
-  result.figure.notes = bench.notes;
-  std::cout << result.report << (bench.notes.empty() ? "" : "These captures are simulated.\n") << std::flush;
+  if (bench.simulated) result.figure.notes.emplace_back("simulated");
+  std::cout << result.report << (bench.simulated ? "These captures are simulated.\n" : "") << std::flush;
   if (!result.objection.empty()) {
     const auto refused = Path(output).replace_extension(".refused.png");
     result.figure.write(refused, true);
     throw Error(Fault::reading, result.objection, " No instrument was written; ", refused.string(), " shows the fit.");
   }
-  const auto text = result.write_companion ? result.write_companion(output, options.overwrite) : result.instrument.text;
+  const auto text =
+      result.write_companion ? result.write_companion(output, options.overwrite) : text_of(result.instrument);
   result.figure.write(picture, options.overwrite);
   write_file(output, text, options.overwrite);
   std::cout << "Instrument: " << output.string() << "\nPicture: " << picture.string() << '\n';

@@ -1,8 +1,8 @@
 #include <iostream>
 
 #include "base/text_table.hpp"
+#include "calibrate/design/optimizer.hpp"
 #include "commands.hpp"
-#include "design/optimizer.hpp"
 #include "instrument/editing.hpp"
 #include "optics/unseen.hpp"
 
@@ -28,8 +28,7 @@ Instrument optimized(const Instrument& instrument, const Sampled& sampled, const
   const auto& material = named != materials().end() ? *named : own ? *own : materials().front();
   const auto plates = best_plates(options.plates, material, before.polarizer, sampled, options.noise);
   auto result = with_plates(instrument, plates);
-  result = options.plates == 1 ? edited(result, "[modulator]\nassume = \"least-polarized\"")
-                               : edited(result, "", {"modulator.assume"});
+  result.modulator->assume = options.plates == 1 ? Assumption::least_polarized : Assumption::none;
   std::cout << "Proposed, in the order that light meets them:\n";
   for (const auto& plate : result.modulator->retarders)
     std::cout << cat("  ", material.name, ", ", plate.thickness_mm, " mm, fast axis at ", plate.angle_deg,
@@ -61,7 +60,7 @@ void run(const DesignOptions& options) {
   const Assessment assessment(*instrument.modulator, sampled, options.noise);
   std::cout << assessment.report();
   if (!options.plot.empty()) assessment.figure().write(options.plot, options.overwrite);
-  if (!options.output.empty()) write_file(options.output, instrument.text, options.overwrite);
+  if (!options.output.empty()) write_file(options.output, text_of(instrument), options.overwrite);
 }
 
 }  // namespace

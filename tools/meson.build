@@ -1,4 +1,5 @@
-executable('gst-spi', 'main.cpp', 'calibrate.cpp', 'design.cpp', 'score.cpp', dependencies: spi, kwargs: installed)
+command_sources = ['main.cpp', 'calibrate.cpp', 'design.cpp', 'score.cpp']
+commands = [executable('gst-spi', command_sources, dependencies: calibration, kwargs: installed)]
 if has_networks
-  executable('gst-spi-train', 'train.cpp', dependencies: training, kwargs: installed)
+  commands += executable('gst-spi-train', 'train.cpp', dependencies: training, kwargs: installed)
 endif

@@ -3,7 +3,8 @@
 #include "base/text_table.hpp"
 #include "commands.hpp"
 #include "io/stored_frame.hpp"
-#include "score/scores.hpp"
+#include "measure/scores.hpp"
+#include "sensor/capture.hpp"
 
 namespace spi {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "commands.hpp"
-#include "train/options.hpp"
+#include "scatter/training/options.hpp"
 
 namespace spi {
 namespace {

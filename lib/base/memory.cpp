@@ -17,7 +17,7 @@ void prefer_huge_pages(void* data, std::size_t bytes) {
 
 float* Floats::reserve(std::ptrdiff_t count) {
   if (count > capacity_ || !data_) {
-    const auto bytes = (pieces(count * sizeof(float), vector_bytes) + 1) * vector_bytes;
+    const auto bytes = (ceil_div(count * sizeof(float), vector_bytes) + 1) * vector_bytes;
     data_.reset();
     data_.reset(static_cast<float*>(std::aligned_alloc(vector_bytes, bytes)));
     if (!data_) throw std::bad_alloc();

@@ -12,6 +12,12 @@ inline constexpr std::size_t vector_bytes = 64;
 /// Asks for huge pages, without which page faults and TLB misses cost more than writing a cube does.
 void prefer_huge_pages(void* data, std::size_t bytes);
 
+/// Memory that the next loop will read in order, if any.
+struct Upcoming {
+  const void* start = nullptr;
+  float bytes_per_value = 0;
+};
+
 /// Uninitialized, vector-aligned floats.
 class Floats {
  public:

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "instrument/editing.hpp"
-#include "lenslet/camera.hpp"
+#include "spectrometer/lenslet_camera.hpp"
 
 namespace spi {
 
@@ -22,7 +22,7 @@ Capture Bench::read(const std::string& location) {
       throw Error(Fault::reading, location, " differs in size from the dark. Capture both with the same settings.");
     Eigen::ArrayXf::Map(mean.data, mean.size()) -= Eigen::ArrayXf::Map(dark->mean.data, mean.size());
   }
-  if (capture.format.has_note(notes::simulated) && notes.empty()) notes.emplace_back(notes::simulated);
+  simulated = simulated || capture.format.provenance.simulated;
   if (capture.format.media != Media::video) return capture;
   const std::array size{mean.width, mean.height};
   if (const auto known = instrument.sensor.value_or(Sensor()).size; !known) {
@@ -77,8 +77,8 @@ void complete_bands(Calibration& calibration) {
       high = std::min(high, std::ranges::max(nm) + half_step);
       count = std::min(count, std::ssize(nm));
     }
-    instrument = edited(
-        instrument, cat("[bands]\nfirst_nm = ", std::ceil(low), "\nlast_nm = ", std::floor(high), "\ncount = ", count));
+    instrument.bands = {std::ceil(low), std::floor(high), static_cast<int>(count)};
+    instrument = checked(instrument);
     calibration.report += cat("Added [bands]: ", count, " from ", std::ceil(low), " to ", std::floor(high), " nm.\n");
   }
   try {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "instrument/instrument.hpp"
-#include "reference/capture.hpp"
+#include "sensor/capture.hpp"
 #include "view/figure.hpp"
 
 namespace spi {
@@ -14,7 +14,7 @@ struct Bench {
   Instrument instrument;
   Levels levels;
   std::optional<Capture> dark;
-  std::vector<std::string> notes = {};  // of the captures
+  bool simulated = false;  // any of the captures
 
   /// A capture less the dark. Refuses one that is clipped, or of another size than those before it.
   Capture read(const std::string& location);

@@ -1,14 +1,14 @@
 #include <set>
 
-#include "base/least_squares.hpp"
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
 #include "base/text_table.hpp"
 #include "calibrate/calibration.hpp"
 #include "calibrate/lattice.hpp"
 #include "calibrate/line_finder.hpp"
 #include "cube/matrix_of.hpp"
 #include "instrument/editing.hpp"
+#include "numeric/least_squares.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {
@@ -102,7 +102,7 @@ class FilterFit {
     spectra_.clear();
     for (std::size_t index = 0; index < frames_.size(); ++index) {
       // Single rows show a lenslet camera's gaps, and its bands are many rows wide.
-      const int bin = dispersion_.along_columns ? 1 : pieces(dispersion_.length(), 400);
+      const int bin = dispersion_.along_columns ? 1 : ceil_div(dispersion_.length(), 400);
       sightings_[index].peaks =
           find_peaks(spectra_.emplace_back(spectrum_of(frames_[index], dispersion_, {strip(0, strips)}, bin)));
     }
@@ -163,8 +163,8 @@ class FilterFit {
     }
     const auto agreed = [&](const Vector& values) {
       const auto count = static_cast<double>(values.size());
-      const double doubt = (values.array() - values.mean()).matrix().norm() / std::sqrt(count * (count - 1));
-      return std::abs(values.mean()) > std::max(5 * doubt, 0.05) ? values.mean() : 0;
+      const double standard_error = (values.array() - values.mean()).matrix().norm() / std::sqrt(count * (count - 1));
+      return std::abs(values.mean()) > std::max(5 * standard_error, 0.05) ? values.mean() : 0;
     };
     dispersion_.slant_px = agreed(bends.col(0));
     dispersion_.smile_px = agreed(bends.col(1));

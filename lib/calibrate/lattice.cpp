@@ -3,8 +3,8 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
 #include "cube/matrix_of.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {
@@ -101,7 +101,7 @@ cv::Mat1f evened(const cv::Mat1f& flat) {
 }
 
 std::optional<Lattice> find_lattice(const cv::Mat1f& even) {
-  const int bin = pieces(std::max(even.cols, even.rows), 1000);
+  const int bin = ceil_div(std::max(even.cols, even.rows), 1000);
   if (std::min(even.cols, even.rows) < 24 * bin) return std::nullopt;
   cv::Mat1f small;
   cv::resize(even({0, 0, even.cols / bin * bin, even.rows / bin * bin}), small, {even.cols / bin, even.rows / bin}, 0,

@@ -1,12 +1,12 @@
 #include <opencv2/imgproc.hpp>
 
-#include "base/statistics.hpp"
 #include "base/text_table.hpp"
 #include "calibrate/calibration.hpp"
 #include "calibrate/registration.hpp"
 #include "cube/matrix_of.hpp"
 #include "instrument/editing.hpp"
-#include "lenslet/camera.hpp"
+#include "numeric/statistics.hpp"
+#include "spectrometer/lenslet_camera.hpp"
 
 namespace spi {
 namespace {
@@ -214,7 +214,10 @@ Calibration calibrate_lenslets(Bench& bench, const std::string& flat_location, c
   int missed = 0;  // of those that lie mostly on the sensor
   for (const auto& square : squares) {
     const Place center = square.corner + middle_of(compared);
-    if (square.found) centers.push_back(center), disagreements.push_back(square.disagreement);
+    if (square.found) {
+      centers.push_back(center);
+      disagreements.push_back(square.disagreement);
+    }
     missed +=
         !square.found && cv::Rect2d(0, 0, flat.cols, flat.rows).contains(cv::Point2d(center.real(), center.imag())) ? 1
                                                                                                                     : 0;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/least_squares.hpp"
-#include "base/statistics.hpp"
+#include "numeric/least_squares.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {

@@ -1,10 +1,10 @@
 #include <Eigen/Dense>
 #include <opencv2/imgproc.hpp>
 
-#include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
 #include "calibrate/registration.hpp"
+#include "numeric/linear_algebra.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {
@@ -65,7 +65,7 @@ void align_finely(const cv::Mat1f& picture, std::vector<Registered>& squares, in
     if (square.found) found.push_back(&square);
   }
   std::vector<cv::Mat1f> pictures(found.size());
-  const int step = pieces(side, 160);
+  const int step = ceil_div(side, 160);
   std::vector<Equations> rows(std::max(side - 2 * margin, 0) / step);
   for (int round = 0; round < 8 && !found.empty(); ++round) {
     parallel_each(static_cast<int>(found.size()), [&](int index) {

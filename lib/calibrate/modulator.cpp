@@ -1,14 +1,14 @@
 #include <numeric>
 
-#include "base/least_squares.hpp"
-#include "base/linear_algebra.hpp"
 #include "base/text_table.hpp"
 #include "calibrate/calibration.hpp"
-#include "calibrate/plate_fit.hpp"
-#include "demod/band_groups.hpp"
-#include "demod/equalizer.hpp"
+#include "demod/noise/equalizer.hpp"
 #include "instrument/editing.hpp"
+#include "numeric/least_squares.hpp"
+#include "numeric/linear_algebra.hpp"
 #include "optics/state.hpp"
+#include "plates/band_groups.hpp"
+#include "plates/plate_fit.hpp"
 #include "spectrometer/spectrometer.hpp"
 
 namespace spi {
@@ -134,8 +134,8 @@ Calibration fit_plates(const Instrument& instrument, States& states, const std::
   if (states.equalize(fit.modulator)) fit = PlateFit(fit.modulator, spectra = states.spectra(states.field));
   auto& [plates, polarizer, measured, assume] = fit.modulator;
   polarizer.min_transmittance = std::clamp(polarizer.min_transmittance, 0.0, 0.9 * polarizer.max_transmittance);
-  const auto with_doubt = [](double value, double doubt, int digits) {
-    return cat(TextTable::fixed(value, digits), " +- ", TextTable::fixed(doubt, digits));
+  const auto with_deviation = [](double value, double deviation, int digits) {
+    return cat(TextTable::fixed(value, digits), " +- ", TextTable::fixed(deviation, digits));
   };
   TextTable table{{{"Part", "Thickness or leakage", "Angle, degrees"}}};
   bool determined = 2 * fit.angles_deg.back() < wanted_deg;
@@ -144,15 +144,15 @@ Calibration fit_plates(const Instrument& instrument, States& states, const std::
     const double size = plate.material ? plate.thickness_mm : plate.retardance_waves;
     table.rows.push_back(
         {cat("Plate ", index + 1),
-         with_doubt(size, size * fit.retardance_shares[index], 6) + (plate.material ? " mm" : " waves"),
-         with_doubt(plate.angle_deg, fit.angles_deg[index], 3)});
+         with_deviation(size, size * fit.retardance_shares[index], 6) + (plate.material ? " mm" : " waves"),
+         with_deviation(plate.angle_deg, fit.angles_deg[index], 3)});
     determined = determined && 2 * fit.retardance_shares[index] < (plate.material ? 1 : 10) * wanted_share &&
                  2 * fit.angles_deg[index] < wanted_deg;
     plate.tolerance_mm = 0;
   }
   table.rows.push_back({"Polarizer",
-                        with_doubt(polarizer.min_transmittance / polarizer.max_transmittance, fit.leakage, 4),
-                        with_doubt(polarizer.angle_deg, fit.angles_deg.back(), 3)});
+                        with_deviation(polarizer.min_transmittance / polarizer.max_transmittance, fit.leakage, 4),
+                        with_deviation(polarizer.angle_deg, fit.angles_deg.back(), 3)});
   Calibration result{
       instrument,
       cat(table.aligned(),
@@ -262,8 +262,7 @@ Calibration measure_rows(const Instrument& instrument, States& states, const std
   result.write_companion = [instrument, text = csv.csv()](const Path& output, bool overwrite) {
     const auto name = output.stem().string() + "-rows.csv";
     write_file(output.parent_path() / name, text, overwrite);
-    return edited_text(instrument, "[modulator]\nrows = " + toml_text(name),
-                       {"modulator.retarder", "modulator.polarizer"});
+    return text_of(instrument, name);
   };
   return result;
 }

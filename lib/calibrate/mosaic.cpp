@@ -2,17 +2,17 @@
 #include <numeric>
 #include <opencv2/imgproc.hpp>
 
-#include "base/least_squares.hpp"
-#include "base/linear_algebra.hpp"
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
 #include "base/text_table.hpp"
 #include "calibrate/calibration.hpp"
 #include "cube/matrix_of.hpp"
 #include "instrument/editing.hpp"
-#include "mosaic/demosaic.hpp"
-#include "mosaic/pixel_model.hpp"
+#include "numeric/least_squares.hpp"
+#include "numeric/linear_algebra.hpp"
+#include "numeric/statistics.hpp"
 #include "optics/state.hpp"
+#include "polarimeter/demosaic.hpp"
+#include "polarimeter/pixel_model.hpp"
 
 namespace spi {
 namespace {
@@ -24,7 +24,7 @@ Values values_of(const Cube& cube, int plane) { return {cube.plane(plane), cube.
 /// A sample of the finite values at one site of a cell.
 std::vector<double> at_site(CubeView plane, int site, int period) {
   std::vector<double> values;
-  const int step = period * pieces(std::max(plane.width, plane.height), 200 * period);
+  const int step = period * ceil_div(std::max(plane.width, plane.height), 200 * period);
   for (int y = site / period; y < plane.height; y += step) {
     for (int x = site % period; x < plane.width; x += step) {
       if (std::isfinite(plane.row(0, y)[x])) values.push_back(plane.row(0, y)[x]);
@@ -267,9 +267,10 @@ Calibration calibrate_mosaic(Bench& bench, const std::vector<Labeled>& captures,
   result.write_companion = [fit, pattern, instrument = bench.instrument](const Path& output, bool overwrite) {
     const auto name = output.stem().string() + "-pixels.tif";
     fit->model.write(output.parent_path() / name, overwrite);
-    return edited_text(instrument, cat("[mosaic]\npattern = \"", pattern.pattern_text(), "\"\ncolor = \"",
-                                       pattern.color_text(), "\"\npixels = ", toml_text(name),
-                                       "\npixels_crc32 = ", checksum_of(output.parent_path() / name)));
+    auto calibrated = instrument;
+    calibrated.mosaic = pattern;
+    calibrated.pixel_file = {name, checksum_of(output.parent_path() / name)};
+    return text_of(calibrated);
   };
   return result;
 }

@@ -3,10 +3,10 @@
 #include <Eigen/Dense>
 #include <opencv2/imgproc.hpp>
 
-#include "base/interpolation.hpp"
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
 #include "cube/matrix_of.hpp"
+#include "numeric/interpolation.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {

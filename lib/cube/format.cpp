@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -36,12 +38,22 @@ std::span<const PixelLayout> pixel_layouts() { return layouts; }
 
 const PixelLayout& layout_of(Pixels pixels) { return *std::ranges::find(layouts, pixels, &PixelLayout::pixels); }
 
+Rate Rate::of_groups(int count) const {
+  if (frames % count == 0) return {frames / count, seconds};
+  return seconds < std::numeric_limits<int>::max() / count ? Rate{frames, seconds * count} : Rate{};
+}
+
 std::int64_t Rate::time_of(std::int64_t index) const {
   return frames == 0 ? 0 : static_cast<std::int64_t>(static_cast<long double>(index) * 1e9L * seconds / frames);
 }
 
 std::int64_t Rate::index_at(std::int64_t time) const {
   return static_cast<std::int64_t>((static_cast<long double>(time) + 1) * frames / seconds / 1e9L);
+}
+
+void Format::mark(bool Provenance::*fact, bool holds) {
+  provenance.*fact = holds;
+  set_note(std::ranges::find(facts, fact, &Fact::member)->note, holds);
 }
 
 bool Format::has_note(std::string_view note) const { return std::ranges::find(notes, note) != notes.end(); }
@@ -75,6 +87,9 @@ void validate(const Format& format, std::string_view subject) {
   }
   if (format.rate.frames < 0 || format.rate.seconds < 1)
     throw Error(Fault::stream, subject, " has no valid frame rate.");
+  if (const auto bits = format.levels.bit_depth; bits && (*bits < 1 || *bits > 32))
+    throw Error(Fault::stream, subject, " has the impossible bit depth ", *bits, ".");
+  if (const auto size = format.sensor_size) check_size((*size)[0], (*size)[1], 1, cat(subject, "'s sensor"));
   check_count(format.wavelengths.size(), format, "wavelengths", subject);
   check_count(format.fwhm.size(), format, "fwhm values", subject);
   check_count(format.white.size(), format, "values of the white", subject);
@@ -91,6 +106,16 @@ void validate(const Format& format, std::string_view subject) {
   for (const double nm : format.fwhm) {
     if (!(nm >= 0 && std::isfinite(nm))) throw Error(Fault::stream, subject, " has the impossible fwhm ", nm, ".");
   }
+}
+
+Format without_notes(Format format) {
+  format.notes.clear();
+  return format;
+}
+
+Format with_notes(Format format, const std::vector<std::string>& earlier) {
+  for (const auto& note : std::exchange(format.notes, earlier)) format.set_note(note);
+  return format;
 }
 
 Format picture_from(const Format& cube, Pixels pixels) {
@@ -111,6 +136,7 @@ Format cube_from(const Format& frames, Media media, int components, int bands) {
   cube.components = components;
   cube.bands = bands;
   cube.instrument = frames.instrument;
+  cube.provenance = frames.provenance;
   cube.notes = frames.notes;
   return cube;
 }

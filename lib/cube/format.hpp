@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cube/provenance.hpp"
+
 namespace spi {
 
 enum class Media { video, spectral, stokes };
@@ -33,6 +35,9 @@ struct Rate {
   int frames = 0;  // 0: still pictures, or no steady rate
   int seconds = 1;
 
+  /// The rate of groups of `count` frames; 0 if no such fraction fits.
+  Rate of_groups(int count) const;
+
   /// When the frame at `index` starts, in nanoseconds.
   std::int64_t time_of(std::int64_t index) const;
 
@@ -51,7 +56,8 @@ struct Levels {
   bool operator==(const Levels&) const = default;
 };
 
-/// All that is known of a stream's frames: what caps carry and files keep.
+/// All that is known of a stream's frames: what caps carry and files keep. A new field also goes into
+/// `for_each_field`.
 struct Format {
   Media media = Media::video;
   int width = 0;
@@ -77,19 +83,18 @@ struct Format {
   std::string regions;        // that stokesprobe measures
 
   std::string instrument;  // TOML
-  std::vector<std::string> notes;
+  Provenance provenance;
+  std::vector<std::string> notes;  // for readers: no code acts on them
 
   int planes() const { return bands * components; }
+
+  /// States a fact of the provenance, and adds its note.
+  void mark(bool Provenance::*fact, bool holds = true);
+
   bool has_note(std::string_view note) const;
   void set_note(std::string_view note, bool present = true);
   bool operator==(const Format&) const = default;
 };
-
-/// The notes that code acts on. Others are free text.
-namespace notes {
-inline constexpr std::string_view simulated = "simulated";
-inline constexpr std::string_view lossy = "lossy";
-}  // namespace notes
 
 namespace limits {
 inline constexpr std::int64_t side = 65536;
@@ -103,6 +108,11 @@ void check_size(double width, double height, double planes, std::string_view sub
 
 /// Refuses a format that is past the limits or contradicts itself.
 void validate(const Format& format, std::string_view subject);
+
+Format without_notes(Format format);
+
+/// With `earlier` notes before its own.
+Format with_notes(Format format, const std::vector<std::string>& earlier);
 
 /// Pictures of the same size and rate as the cube. They carry nothing else, since a change would restart an encoder.
 Format picture_from(const Format& cube, Pixels pixels);

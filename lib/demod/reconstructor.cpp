@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "base/rows.hpp"
 #include "base/text.hpp"
 #include "cube/empty_bands.hpp"
-#include "demod/white_polarization.hpp"
 #include "instrument/editing.hpp"
+#include "numeric/rows.hpp"
+#include "plates/white_polarization.hpp"
 #include "spectrometer/spectrometer.hpp"
 
 namespace spi {
@@ -37,12 +37,13 @@ Bands bands_of(const Format& input) {
 
 /// What the optics themselves cannot see. Bands that see still less are refused: no assumption is meant for that.
 std::vector<Stokes> unseen_by(const Modulator& modulator, const Bands& bands) {
-  auto unseen = unseen_directions(modulator.rows(bands));
+  auto unseen = unseen_directions(modulator.measurement_matrix(bands));
   constexpr int plenty = 997;
   const Bands ideal{Vector::LinSpaced(plenty, std::max(shortest_nm, bands.nm.minCoeff() / 2),
                                       std::min(longest_nm, bands.nm.maxCoeff() * 2)),
                     Vector::Zero(plenty)};
-  const auto rank = 4 - std::ssize(modulator.measured ? unseen : unseen_directions(modulator.rows(ideal)));
+  const auto rank =
+      4 - std::ssize(modulator.measured ? unseen : unseen_directions(modulator.measurement_matrix(ideal)));
   if (rank < 2 && bands.count() > 1) {
     throw Error(Fault::settings,
                 "The instrument's [modulator] writes no fringes, so it measures no polarization. It needs a "
@@ -81,13 +82,13 @@ Reconstructor::Reconstructor(const Format& input, Instrument instrument, Calibra
       unseen_(unseen_by(need(instrument_, &Instrument::modulator, "modulator"), bands_)),
       completion_(completion_for(unseen_, instrument_.modulator->assume)),
       calibration_(*instrument_.modulator, mode),
-      calibrated_text_(instrument_.text) {}
+      calibrated_text_(text_of(instrument_)) {}
 
 bool Reconstructor::serves(const Format& input, const Instrument& instrument, Calibrating mode) const {
   auto alike = input;
-  alike.notes = input_.notes;
+
   alike.rate = input_.rate;
-  return alike == input_ && instrument.text == instrument_.text && mode == mode_;
+  return alike == input_ && instrument == instrument_ && mode == mode_;
 }
 
 Format Reconstructor::output_for(const Format& input) const {
@@ -97,18 +98,11 @@ Format Reconstructor::output_for(const Format& input) const {
   output.unseen = unseen_;
   if (!unseen_.empty())
     output.set_note(cat("assumed ", assumption_names[static_cast<int>(instrument_.modulator->assume)]));
-  annotate(output);
-  return output;
-}
 
-void Reconstructor::annotate(Format& output) const {
   output.instrument = calibrated_text_;
-  output.set_note(notes::uncalibrated, calibration_.searching());
-  output.set_note(notes::self_calibrated, calibration_.found());
-  if (!model_) return;
-  output.set_note(notes::spectral_lines, model_->prior().has_lines());
-  output.set_note(notes::poor_fit, model_->fits_poorly(scene_.spectra));
-  if (groups_->largest() > 1) output.set_note(cat("polarization from bins of up to ", groups_->largest(), " bands"));
+  output.set_note("uncalibrated", calibration_.searching());
+  output.set_note("self-calibrated", calibration_.found());
+  return output;
 }
 
 void Reconstructor::prepare_optics(const Job& job) {
@@ -120,15 +114,15 @@ void Reconstructor::prepare_optics(const Job& job) {
     throw Error(Fault::stream, "The fringes of these plates need ", groups.count(),
                 " bands to follow, past the limit of ", most_groups, ". Reconstruct the spectrum in parts.");
   }
-  rows_ = groups.rows(modulator);
+  rows_ = groups.measurement_matrix(modulator);
   if (groups.count() < 8 - 2 * std::ssize(unseen_) || unseen_directions(rows_).size() > unseen_.size()) {
     throw Error(Fault::stream,
                 "Too few bands hold data to separate the Stokes components: the others are all NaN or zero.");
   }
-  leeways_.clear();
+  tolerances_.clear();
   for (std::size_t plate = 0; plate < modulator.retarders.size() && mode_ != Calibrating::off; ++plate) {
     if (const double mm = calibration_.uncertainties_mm()[plate]; mm > 0)
-      leeways_.push_back({plate, mm, rows_per_mm(modulator, plate, groups)});
+      tolerances_.push_back({plate, mm, rows_per_mm(modulator, plate, groups)});
   }
   equalizers_.clear();
   if (remapped_by_ && groups.trivial()) equalizers_.push_back(Equalizer::for_remap(*remapped_by_, modulator, job));
@@ -182,7 +176,7 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
   analyze();
   const bool plates_changed = calibration_.update(scene_, !model_, *groups_, job);
   if (plates_changed) {
-    calibrated_text_ = with_plates(instrument_, calibration_.modulator().retarders).text;
+    calibrated_text_ = text_of(with_plates(instrument_, calibration_.modulator().retarders));
     prepare_optics(job);
     analyze();
   }
@@ -191,13 +185,19 @@ Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve
 
   if (!groups_->trivial()) coarse_.reshape(4 * groups_->count(), input_.height, input_.width);
   const CubeSpan stokes = groups_->trivial() ? output.cube() : coarse_;
-  solve({*readings, scene_, rows_, *model_, new_scene, {completion_}, leeways_, job}, stokes);
+  solve({*readings, scene_, rows_, *model_, new_scene, completion_, tolerances_, job}, stokes);
   mark_dead(scene_.valid, stokes);
   const bool noise_known = scene_.subspace.noise_known;
   if (!groups_->trivial()) groups_->refine(coarse_, cube, calibration_.modulator(), !noise_known, output.cube());
-  annotate(output.format);
-  return {noise_known ? scene_.spectra.noise.norm() / std::sqrt(groups_->count()) : NAN,
-          noise_known ? model_->residual(scene_.spectra) : NAN, plates_changed};
+  const Report report{noise_known ? scene_.spectra.noise.norm() / std::sqrt(groups_->count()) : NAN,
+                      noise_known ? model_->residual(scene_.spectra) : NAN, model_->fits_poorly(scene_.spectra),
+                      model_->prior().has_lines()};
+  output.format = output_for(input.format);
+  output.format.set_note("spectral-lines", report.spectral_lines);
+  output.format.set_note("poor-fit", report.poor_fit);
+  if (groups_->largest() > 1)
+    output.format.set_note(cat("polarization from bins of up to ", groups_->largest(), " bands"));
+  return report;
 }
 
 }  // namespace spi

@@ -1,23 +1,17 @@
 #pragma once
 
 #include "cube/frame.hpp"
-#include "demod/problem.hpp"
-#include "demod/self_calibration.hpp"
-#include "demod/white_polarization.hpp"
+#include "demod/methods/problem.hpp"
+#include "demod/prior/self_calibration.hpp"
+#include "plates/white_polarization.hpp"
 
 namespace spi {
-
-namespace notes {
-inline constexpr std::string_view self_calibrated = "self-calibrated";
-inline constexpr std::string_view uncalibrated = "uncalibrated";
-inline constexpr std::string_view poor_fit = "poor-fit";
-inline constexpr std::string_view spectral_lines = "spectral-lines";
-}  // namespace notes
 
 struct Report {
   double noise;     // RMS over the bands, in the readings' unit; NaN with too few pixels to tell
   double residual;  // relative to the noise
-  bool plates_changed;
+  bool poor_fit;
+  bool spectral_lines;
 };
 
 /// All that the methods share on the way from an encoded cube to a Stokes cube: the optics and their rank, the noise,
@@ -42,7 +36,6 @@ class Reconstructor {
   void prepare_optics(const Job& job);
   CubeView unwhitened(CubeView cube, const Job& job);
   Readings prepare_readings(CubeView cube);
-  void annotate(Format& output) const;
 
   Format input_;
   Instrument instrument_;
@@ -57,7 +50,7 @@ class Reconstructor {
   std::vector<bool> empty_;
   std::optional<BandGroups> groups_;
   Matrix rows_;
-  std::vector<Leeway> leeways_;
+  std::vector<PlateTolerance> tolerances_;
   std::vector<Equalizer> equalizers_;  // the last is folded into the methods' own matrices
   std::string calibrated_text_;
 

@@ -10,10 +10,12 @@
 #include "dipsp/network.hpp"
 #include "dipsp/objective.hpp"
 #include "dipsp/stopping.hpp"
+#include "measure/similarity.hpp"
 #include "nn/adam.hpp"
 #include "nn/orientation.hpp"
 #include "nn/runtime.hpp"
-#include "score/similarity.hpp"
+#include "nn/stokes_tensors.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {
@@ -23,7 +25,7 @@ using Clock = std::chrono::steady_clock;
 /// The fit of one cube.
 class Fit {
  public:
-  Fit(const FitTask& task, const FitOptions& options, const Network& network, int channels, const Job& job)
+  Fit(const FitTask& task, const FitOptions& options, Network& network, int channels, const Job& job)
       : options_(options),
         network_(network),
         job_(job),
@@ -53,7 +55,7 @@ class Fit {
       job_.advance(std::lerp(progress.first, progress.second, std::min(spent, 1.0)), "fitting");
       if (step % 50 == 0) samples_.redraw();
       const auto batch = samples_.training_batch();
-      objective.loss(batch, output(network_.unpack(weights.value, type_), batch, frozen), shifts.value).backward();
+      objective.loss(batch, output(weights.value, batch, frozen), shifts.value).backward();
       const double pace = std::min(1.0, step / (warm_up + 1.0)) * std::min(1.0, 0.05 + 2 * std::max(0.0, 1 - spent));
       weights.step(rate * pace);
       shifts.step(0.01 * pace);
@@ -85,20 +87,19 @@ class Fit {
   void apply(const std::vector<Correction>& corrections, int orientations) const {
     const at::NoGradGuard untracked;
     const int longer = std::max(samples_.height(), samples_.width());
-    const int inner = pieces(pieces(longer, pieces(longer, 208)), Network::granule) * Network::granule;
+    const int inner = ceil_div(ceil_div(longer, ceil_div(longer, 208)), Network::granule) * Network::granule;
     const int side = inner + 2 * Network::reach;
     for (int top = 0; top < samples_.height(); top += inner) {
       for (int left = 0; left < samples_.width(); left += inner) {
         std::vector<at::Tensor> sums(corrections.size());
         for (int orientation = 0; orientation < orientations; ++orientation) {
           const auto batch = samples_.plain({{left - Network::reach, top - Network::reach, orientation * 5 % 8}}, side);
-          const auto features =
-              network_.trunk(network_.unpack(corrections.front().weights, type_), samples_.features(batch, type_));
+          network_.bind(corrections.front().weights, type_);
+          const auto features = network_.trunk(samples_.features(batch, type_));
           for (std::size_t index = 0; index < corrections.size(); ++index) {
             job_.check();
-            const auto outputs =
-                oriented(network_.head(network_.unpack(corrections[index].weights, type_), features)[0],
-                         undoing(orientation * 5 % 8));
+            network_.bind(corrections[index].weights, type_);
+            const auto outputs = oriented(network_.head(features)[0], undoing(orientation * 5 % 8));
             auto part = outputs.narrow(1, Network::reach, std::min(inner, samples_.height() - top))
                             .narrow(2, Network::reach, std::min(inner, samples_.width() - left))
                             .to(at::kFloat);
@@ -135,21 +136,22 @@ class Fit {
                : 0;
   }
 
-  at::Tensor output(const Network::Layers& layers, const Batch& batch, bool frozen = false) const {
+  at::Tensor output(const at::Tensor& weights, const Batch& batch, bool frozen = false) const {
+    network_.bind(weights, type_);
     at::Tensor features;
     {
       const at::AutoGradMode tracked(at::GradMode::is_enabled() && !frozen);
-      features = network_.trunk(layers, samples_.features(batch, type_));
+      features = network_.trunk(samples_.features(batch, type_));
     }
-    return network_.head(layers, features);
+    return network_.head(features);
   }
 
   double holdout_loss(const Objective& objective, const at::Tensor& weights, const at::Tensor& shifts) const {
     const at::NoGradGuard untracked;
-    const auto layers = network_.unpack(weights, type_);
+
     double sum = 0;
     for (const auto& batch : samples_.holdout_batches())
-      sum += objective.loss(batch, output(layers, batch), shifts).item<double>();
+      sum += objective.loss(batch, output(weights, batch), shifts).item<double>();
     return sum;
   }
 
@@ -158,7 +160,7 @@ class Fit {
     constexpr int side = 32;
     const at::NoGradGuard untracked;
     const auto batch = samples_.plain({{(samples_.width() - side) / 2, (samples_.height() - side) / 2}}, side);
-    const auto [predicted, measured] = objective.readings(batch, output(network_.unpack(weights, type_), batch));
+    const auto [predicted, measured] = objective.readings(batch, output(weights, batch));
     const double peak = measured.abs().max().item<double>() + 1;
     const auto ours = predicted.cpu();
     const auto theirs = measured.cpu();
@@ -170,7 +172,7 @@ class Fit {
 
   const Clock::time_point began_ = Clock::now();
   const FitOptions& options_;
-  const Network& network_;
+  Network& network_;
   const Job& job_;
   at::Device device_;
   at::ScalarType type_;
@@ -183,7 +185,7 @@ class Fit {
 
 struct NetworkFitter::Memory {
   int channels = 0;
-  std::optional<Network> network;
+  std::optional<NetworkShape> shape;
   at::Tensor weights;
   int first_iterations = 0;
 };
@@ -196,7 +198,7 @@ NetworkFitter::~NetworkFitter() = default;
 
 int NetworkFitter::channels_for(int scores) const {
   // The last frame's width is kept where it serves, so that its weights do.
-  const int wanted = std::min(pieces(scores, 4) * 4, 16);
+  const int wanted = std::min(ceil_div(scores, 4) * 4, 16);
   return memory_->channels + 4 >= wanted && memory_->channels > 0 ? memory_->channels : wanted;
 }
 
@@ -205,15 +207,16 @@ FitReport NetworkFitter::correct(const FitTask& task, CubeSpan stokes, const Job
   if (std::min(stokes.height, stokes.width) < least_side) return {};
   // Grad mode is per thread, and streaming threads are pooled.
   const at::AutoGradMode tracked(true);
-  use_all_cores();
+  start_torch_threads();
 
   const int channels = channels_for(task.scores.count);
-  const Network network(options_.network, Samples::feature_count(channels), task.basis.columns);
+  const NetworkShape shape{options_.network, Samples::feature_count(channels), task.basis.columns};
+  Network network(shape, options_.seed);
   Fit fit(task, options_, network, channels, job);
   auto& memory = *memory_;
   const bool warm = fit.report.warm_start =
-      memory.network == network && memory.weights.defined() && fit.helps(memory.weights);
-  const auto start = warm ? memory.weights : network.initial_weights(options_.seed).to(device_for(options_.device));
+      memory.shape == shape && memory.weights.defined() && fit.helps(memory.weights);
+  const auto start = warm ? memory.weights : network.initial_weights().to(device_for(options_.device));
   const int iterations = warm ? std::max(1, memory.first_iterations / 12) : options_.max_iterations;
   const double rate = 6e-3 * (warm ? 0.4 : 1);
   const auto planes = at::from_blob(stokes.data, {stokes.count, stokes.height, stokes.width});
@@ -240,9 +243,20 @@ FitReport NetworkFitter::correct(const FitTask& task, CubeSpan stokes, const Job
     }
   }
   if (!corrections.empty()) fit.apply(corrections, options_.schedule == Schedule::joint ? 4 : 1);
-  memory = {channels, network, corrections.empty() ? at::Tensor() : corrections.front().weights,
+  memory = {channels, shape, corrections.empty() ? at::Tensor() : corrections.front().weights,
             warm ? memory.first_iterations : fit.report.iterations};
   return fit.finish();
+}
+
+void make_physical(CubeSpan stokes) {
+  start_torch_threads();
+  const at::NoGradGuard untracked;
+  const float bright = std::abs(sampled_quantile(stokes.data, stokes.size() / 4, 0.9));
+  const double unit = std::isnormal(bright) ? bright : 1;
+  // A few bands at a time, so that the intermediate results stay in the cache.
+  constexpr std::ptrdiff_t pixels_at_once = 1 << 17;
+  for (const auto& bands : tensor_of(stokes, 4).split(ceil_div(pixels_at_once, stokes.area())))
+    bands.copy_(made_physical(bands / unit).mul_(unit));
 }
 
 }  // namespace spi

@@ -31,4 +31,7 @@ class NetworkFitter {
   std::unique_ptr<Memory> memory_;
 };
 
+/// `made_physical`, in place and in any unit.
+void make_physical(CubeSpan stokes);
+
 }  // namespace spi

@@ -66,8 +66,8 @@ at::Tensor Objective::loss(const Batch& batch, const at::Tensor& output, const a
     of_denoised = of_denoised + (cross_.narrow(0, 2 * channels, plates * channels).view({plates, channels, -1}) *
                                  plate_shifts.view({-1, 1, 1}))
                                     .sum(0);
-  const auto pull = missed.mm(cross_.narrow(0, 0, channels)).addmm(denoised, of_denoised);
-  auto total = (pull.addmm(outputs, output_gram_, 2) * (outputs * weight)).sum();
+  const auto gradient = missed.mm(cross_.narrow(0, 0, channels)).addmm(denoised, of_denoised);
+  auto total = (gradient.addmm(outputs, output_gram_, 2) * (outputs * weight)).sum();
   if (plates > 0) {
     // Moments of (d − target, d) against d give the terms that hold no output.
     const auto moments = at::cat({missed, denoised}, 1).t().mm(denoised * weight);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "demod/spectral_bases.hpp"
+#include "demod/prior/spectral_bases.hpp"
 
 namespace spi {
 namespace {
@@ -44,7 +44,8 @@ void DipSolver::follow(const Problem& problem) {
   map_.reset();
   scene_.analyze(problem.readings, problem.scene.spectra.nm, found);
   problem.job.advance(0, "separating spectra from fringes");
-  map_.emplace(Problem{problem.readings, scene_, problem.rows, problem.model, true, {}, problem.leeways, problem.job});
+  map_.emplace(
+      Problem{problem.readings, scene_, problem.rows, problem.model, true, {}, problem.tolerances, problem.job});
 }
 
 FitReport DipSolver::solve(const Problem& problem, CubeSpan stokes) {
@@ -66,14 +67,15 @@ FitReport DipSolver::solve(const Problem& problem, CubeSpan stokes) {
         plain(scene.spectra.whiten(problem.rows)),
         {},
         std::vector<int>(problem.rows.rows())};
-    for (const auto& leeway : problem.leeways)
-      task.plate_slopes.push_back(plain(scene.spectra.whiten(leeway.rows_per_mm) * leeway.uncertainty_mm));
+    for (const auto& tolerance : problem.tolerances)
+      task.plate_slopes.push_back(plain(scene.spectra.whiten(tolerance.rows_per_mm) * tolerance.uncertainty_mm));
     std::iota(task.band_order.begin(), task.band_order.end(), 0);
     std::ranges::sort(task.band_order, {}, [&](int band) { return scene.spectra.nm[band]; });
     report = fitter_.correct(task, stokes, problem.job);
   }
   if (options().max_iterations == 0) report.stop_reason = "max-iterations";
-  constrain({problem.constraints.completion, true}, stokes);
+  complete(problem.completion, stokes);
+  make_physical(stokes);
   return report;
 }
 

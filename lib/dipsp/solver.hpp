@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "demod/product_form.hpp"
+#include "demod/methods/product_form.hpp"
 #include "dipsp/fit.hpp"
 
 namespace spi {

@@ -34,19 +34,34 @@ std::string text_at(const std::string& location) {
 
 }  // namespace
 
-Instrument load_instrument(const std::string& location, const std::string& stream_text) {
-  auto document = parse(stream_text, stream_name);
-  if (!location.empty()) {
-    auto own = parse(text_at(location), location);
-    read_tables(own, location, Path(location).parent_path());
-    // A file that describes one kind of spectrometer replaces the other.
-    if (own.contains("spectrograph")) document.erase("filter"), document.erase("lenslets");
-    if (own.contains("filter") || own.contains("lenslets")) document.erase("spectrograph");
-    for (auto&& [key, table] : own) document.insert_or_assign(key, std::move(table));
+Instrument read_instrument(const std::string& location) {
+  if (location.empty()) return {};
+  return read_tables(parse(text_at(location), location), location, Path(location).parent_path());
+}
+
+Instrument parse_instrument(const std::string& text) {
+  return read_tables(parse(text, stream_name), stream_name, std::nullopt);
+}
+
+Instrument merged(Instrument base, const Instrument& replacements) {
+  // A file that describes one kind of spectrometer replaces the other.
+  if (replacements.spectrograph) {
+    base.filter.reset();
+    base.lenslets.reset();
   }
-  auto instrument = read_tables(document, stream_name, std::nullopt);
-  instrument.text = text_of(document);
-  return instrument;
+  if (replacements.filter || replacements.lenslets) base.spectrograph.reset();
+  if (replacements.mosaic) base.pixel_file = replacements.pixel_file;
+  const auto replace = [&](auto table) {
+    if (replacements.*table) base.*table = replacements.*table;
+  };
+  replace(&Instrument::sensor);
+  replace(&Instrument::lenslets);
+  replace(&Instrument::filter);
+  replace(&Instrument::spectrograph);
+  replace(&Instrument::bands);
+  replace(&Instrument::modulator);
+  replace(&Instrument::mosaic);
+  return base;
 }
 
 std::array<int, 2> sensor_size(const Instrument& instrument) {
@@ -57,7 +72,7 @@ std::array<int, 2> sensor_size(const Instrument& instrument) {
 
 void refuse_missing_table(const Instrument& instrument, std::string_view name) {
   throw Error(Fault::settings,
-              instrument.text.empty() ? "There is no instrument" : cat("The instrument has no [", name, "] table"),
+              instrument == Instrument() ? "There is no instrument" : cat("The instrument has no [", name, "] table"),
               ". Set instrument= to a TOML file with [", name, "], or to a built-in name (", builtin_names(), ").");
 }
 

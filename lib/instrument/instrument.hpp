@@ -7,14 +7,16 @@
 
 #include "base/error.hpp"
 #include "cube/format.hpp"
-#include "mosaic/pattern.hpp"
 #include "optics/dispersion.hpp"
+#include "optics/mosaic_pattern.hpp"
 
 namespace spi {
 
 struct Sensor {
   std::optional<std::array<int, 2>> size = {};
   Levels levels = {};
+
+  bool operator==(const Sensor&) const = default;
 };
 
 struct Lenslets {
@@ -25,23 +27,28 @@ struct Lenslets {
   int subimage_px = 0;
   std::optional<std::array<double, 2>> center_px = {};  // the sensor's centre if absent
   std::vector<std::array<double, 2>> offsets_px = {};   // for each lenslet, row by row
+
+  bool operator==(const Lenslets&) const = default;
 };
 
 /// Where a mosaic's pixels' calibration is kept. It is too large to travel with a stream.
 struct PixelFile {
   std::string path;
   std::optional<std::uint32_t> checksum;
+
+  bool operator==(const PixelFile&) const = default;
 };
 
 struct BandRange {
   double first_nm = 0;
   double last_nm = 0;
   int count = 0;
+
+  bool operator==(const BandRange&) const = default;
 };
 
 /// An instrument file. Each element needs only the tables that it uses.
 struct Instrument {
-  std::string text;  // TOML that can travel in caps: it names no file but `pixel_file`, by its whole path
   std::optional<Sensor> sensor;
   std::optional<Lenslets> lenslets;
   std::optional<Dispersion> filter;  // these two do not know the sensor's size
@@ -50,11 +57,27 @@ struct Instrument {
   std::optional<Modulator> modulator;
   std::optional<MosaicPattern> mosaic;
   std::optional<PixelFile> pixel_file;
+
+  bool operator==(const Instrument&) const = default;
 };
 
-/// The stream's instrument, with its tables replaced by those of the file or built-in instrument at `location`. Either
-/// may be empty.
-Instrument load_instrument(const std::string& location, const std::string& stream_text = "");
+/// From a file or a built-in name; an empty location gives an empty instrument.
+Instrument read_instrument(const std::string& location);
+
+/// From a stream's TOML. It opens no file.
+Instrument parse_instrument(const std::string& text);
+
+/// `base`, with its tables replaced by those that `replacements` has.
+Instrument merged(Instrument base, const Instrument& replacements);
+
+/// The stream's instrument, with its tables replaced by those at `location`. Either may be empty.
+inline Instrument load_instrument(const std::string& location, const std::string& stream_text = "") {
+  return merged(parse_instrument(stream_text), read_instrument(location));
+}
+
+/// TOML that can travel in caps, since it names no file but `pixel_file`. With `rows_file`, it names that file in place
+/// of the modulator's plates and rows.
+std::string text_of(const Instrument& instrument, const std::string& rows_file = "");
 
 /// Refuses an instrument that does not give it.
 std::array<int, 2> sensor_size(const Instrument& instrument);

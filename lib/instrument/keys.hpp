@@ -16,7 +16,7 @@ namespace spi {
 /// Reads one TOML table strictly: an unknown key, a wrong type or an impossible value names its file, line and key.
 class Keys {
  public:
-  Keys(toml::table& table, std::string file, std::string name, std::initializer_list<std::string_view> known)
+  Keys(const toml::table& table, std::string file, std::string name, std::initializer_list<std::string_view> known)
       : table_(table), file_(std::move(file)), name_(std::move(name)) {
     for (const auto& [key, value] : table_) {
       if (std::ranges::find(known, key.str()) == known.end())
@@ -25,7 +25,7 @@ class Keys {
   }
 
   bool has(std::string_view key) const { return table_.contains(key); }
-  toml::table& table() const { return table_; }
+  const toml::table& table() const { return table_; }
 
   template <class Number>
   std::optional<Number> optional(std::string_view key, Number least, Number most) const {
@@ -118,7 +118,7 @@ class Keys {
     return numbers;
   }
 
-  toml::table& table_;
+  const toml::table& table_;
   std::string file_;
   std::string name_;
 };

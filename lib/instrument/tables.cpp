@@ -7,7 +7,6 @@
 namespace spi {
 namespace {
 
-constexpr int format_version = 1;
 constexpr int longest_side = limits::side;
 
 double wavelength(const Keys& keys, std::string_view key) { return keys.number(key, shortest_nm, longest_nm); }
@@ -106,7 +105,7 @@ Polarizer read_polarizer(const Keys& keys) {
 }
 
 /// The rows of a CSV file, with its columns in the order nm, m0..m3, x, y.
-toml::array rows_in(const Path& path) {
+std::vector<std::vector<double>> rows_in(const Path& path) {
   auto table = read_table(path);
   std::vector<std::vector<double>> columns;
   std::vector<std::size_t> order;
@@ -126,11 +125,9 @@ toml::array rows_in(const Path& path) {
                 " must have the columns wavelength, m0, m1, m2, m3, and optionally x and y");
   for (const auto column : order) columns.push_back(table.columns[column]);
 
-  toml::array rows;
-  for (std::size_t row = 0; row < columns.front().size(); ++row) {
-    toml::array cells;
-    for (const auto& column : columns) cells.push_back(column[row]);
-    rows.push_back(std::move(cells));
+  std::vector<std::vector<double>> rows(columns.front().size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (const auto& column : columns) rows[row].push_back(column[row]);
   }
   return rows;
 }
@@ -138,12 +135,12 @@ toml::array rows_in(const Path& path) {
 MeasuredRows read_measured_rows(const Keys& keys, const std::optional<Path>& folder) {
   if (keys.has("retarder") || keys.has("polarizer"))
     keys.fail("rows", "replaces retarders and polarizer: give one or the other");
-  if (folder && keys.table()["rows"].is_string()) {
-    auto rows = keys.checked("rows", [&] { return rows_in(*folder / keys.text("rows")); });
-    keys.table().insert_or_assign("rows", std::move(rows));
-  }
-  const auto rows = keys.lists("rows");
+  const bool in_a_file = folder && keys.table()["rows"].is_string();
+  const auto rows =
+      in_a_file ? keys.checked("rows", [&] { return rows_in(*folder / keys.text("rows")); }) : keys.lists("rows");
   for (const auto& row : rows) {
+    if (!std::ranges::all_of(row, [](double value) { return std::isfinite(value); }))
+      keys.fail("rows", "must hold only finite numbers");
     if ((row.size() != 5 && row.size() != 7) || row.size() != rows.front().size() || row[0] <= 0 || row[1] <= 0) {
       keys.fail("rows", "must hold wavelength, m0, m1, m2, m3 and optionally x and y, with wavelength and m0 above 0");
     }
@@ -167,7 +164,7 @@ Modulator read_modulator(const Keys& keys, const std::optional<Path>& folder) {
 
 PixelFile read_pixel_file(const Keys& keys, const std::optional<Path>& folder) {
   const auto path = folder ? absolute(*folder / keys.text("pixels")).lexically_normal().string() : keys.text("pixels");
-  keys.table().insert_or_assign("pixels", path);
+
   return {path, keys.optional<std::uint32_t>("pixels_crc32", 0, UINT32_MAX)};
 }
 
@@ -180,14 +177,14 @@ MosaicPattern read_mosaic(const Keys& keys) {
 
 }  // namespace
 
-Instrument read_tables(toml::table& document, const std::string& name, const std::optional<Path>& folder) {
-  if (document["version"].value_or(0) > format_version) {
+Instrument read_tables(const toml::table& document, const std::string& name, const std::optional<Path>& folder) {
+  if (document["version"].value_or(0) > instrument_format_version) {
     throw Error(Fault::settings, name, " has version ", document["version"], ", and this gst-spi reads up to ",
-                format_version, ". Upgrade gst-spi.");
+                instrument_format_version, ". Upgrade gst-spi.");
   }
   const Keys keys(document, name, "",
                   {"version", "sensor", "lenslets", "filter", "spectrograph", "bands", "modulator", "mosaic"});
-  keys.optional("version", 1, format_version);
+  keys.optional("version", 1, instrument_format_version);
   Instrument instrument;
   if (const auto table = keys.child("sensor", {"width", "height", "bit_depth", "black_level", "saturation_level"}))
     instrument.sensor = read_sensor(*table);
@@ -206,13 +203,6 @@ Instrument read_tables(toml::table& document, const std::string& name, const std
     if (table->has("pixels")) instrument.pixel_file = read_pixel_file(*table, folder);
   }
   return instrument;
-}
-
-std::string text_of(const toml::table& document) {
-  if (document.empty()) return "";
-  std::ostringstream text;
-  text << toml::toml_formatter(document, toml::format_flags::none) << '\n';
-  return text.str();
 }
 
 }  // namespace spi

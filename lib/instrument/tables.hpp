@@ -6,10 +6,10 @@
 
 namespace spi {
 
-/// Checks and reads each table. Files that a table names are looked for in `folder`, and their contents replace their
-/// names in `document`; without a folder, as for a stream's instrument, no file is opened.
-Instrument read_tables(toml::table& document, const std::string& name, const std::optional<Path>& folder);
+inline constexpr int instrument_format_version = 1;
 
-std::string text_of(const toml::table& document);
+/// Checks and reads each table. Files that a table names are looked for in `folder`; without one, as for a stream's
+/// instrument, no file is opened.
+Instrument read_tables(const toml::table& document, const std::string& name, const std::optional<Path>& folder);
 
 }  // namespace spi

@@ -107,8 +107,11 @@ void write_frame(const Path& path, const Frame& frame, bool overwrite) {
   if (extension == ".npy") write_npy(named, frame);
   if (extension == ".png") named.write(png_of(frame));
   if (is_tiff(extension)) write_tiff(named, frame);
-  extension == ".hdr" ? companion.write(bytes_of(frame.cube()))
-                      : companion.write(sidecar_text(frame.format, frame.stamp));
+  if (extension == ".hdr") {
+    companion.write(bytes_of(frame.cube()));
+  } else {
+    companion.write(sidecar_text(frame.format, frame.stamp));
+  }
   companion.commit();
   named.commit();
 }

@@ -8,6 +8,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "base/text.hpp"
+#include "cube/fields.hpp"
 #include "io/metadata.hpp"
 #include "io/picture_matrix.hpp"
 #include "io/samples.hpp"
@@ -16,20 +17,27 @@
 namespace spi {
 namespace {
 
+// A PNG chunk is its data's length in 4 bytes, its type in 4, the data, and a checksum.
+constexpr std::size_t png_word = 4;
+constexpr std::size_t png_width_at = 16;  // in the header chunk, where the height follows it
+constexpr std::size_t first_chunk = 33;   // after the signature and the header chunk
 constexpr std::string_view notes_chunk("tEXtspi-notes\0", 14);
-constexpr std::size_t first_chunk = 33;  // after a PNG's signature and header
 
 std::string big_endian(std::size_t number) {
   const auto swapped = GUINT32_TO_BE(number);
-  return {reinterpret_cast<const char*>(&swapped), 4};
+  return {reinterpret_cast<const char*>(&swapped), png_word};
+}
+
+std::uint32_t big_endian_at(std::string_view bytes, std::size_t at) {
+  std::uint32_t swapped = 0;
+  bytes.copy(reinterpret_cast<char*>(&swapped), png_word, at);
+  return GUINT32_FROM_BE(swapped);
 }
 
 std::vector<std::string> notes_in(std::string_view bytes) {
-  const auto start = first_chunk + 4 + notes_chunk.size();
-  if (bytes.size() < start || bytes.substr(first_chunk + 4, notes_chunk.size()) != notes_chunk) return {};
-  const std::size_t length =
-      256 * static_cast<guchar>(bytes[first_chunk + 2]) + static_cast<guchar>(bytes[first_chunk + 3]);
-  return split(bytes.substr(start, std::max(length + 4, notes_chunk.size()) - notes_chunk.size()), ";");
+  if (bytes.size() < first_chunk + png_word) return {};
+  const auto chunk = bytes.substr(first_chunk + png_word, png_word + big_endian_at(bytes, first_chunk));
+  return chunk.starts_with(notes_chunk) ? split(chunk.substr(notes_chunk.size()), ";") : std::vector<std::string>();
 }
 
 bool is_jpeg(std::string_view bytes) { return bytes.starts_with("\xFF\xD8"); }
@@ -56,9 +64,7 @@ std::optional<int> stated_depth(std::string_view bytes) {
 std::optional<std::array<double, 2>> stated_size(std::string_view bytes, const TiffSummary& tiff) {
   if (tiff.pages > 0) return std::array<double, 2>{1.0 * tiff.width, 1.0 * tiff.height};
   if (!bytes.starts_with("\x89PNG") || bytes.size() < first_chunk) return std::nullopt;
-  std::array<float, 2> sides{};
-  read_samples(bytes.data() + 16, {NumberKind::unsigned_integer, 4, true}, 1, sides.data(), 2);
-  return std::array<double, 2>{sides[0], sides[1]};
+  return std::array{1.0 * big_endian_at(bytes, png_width_at), 1.0 * big_endian_at(bytes, png_width_at + png_word)};
 }
 
 cv::Mat decode(std::string_view bytes, const Path& path) {
@@ -105,17 +111,26 @@ PendingFrame open_image(const Path& path) {
   format.height = image.rows;
   format.pixels = gray ? (deep ? Pixels::gray16_le : Pixels::gray8) : (deep ? Pixels::rgba64_le : Pixels::rgb);
   format.levels.bit_depth = stated_depth(file.bytes());
-  format.notes = notes_in(file.bytes());
-  format.set_note(notes::lossy, is_jpeg(file.bytes()) || tiff.lossy);
+
   Stamp stamp;
   if (const auto sidecar = read_sidecar(sidecar_of(path))) restore_metadata(*sidecar, format, stamp, sidecar_of(path));
+  if (!format.sensor_size) {
+    // A PNG without its sidecar has only its notes to tell its history by.
+    format.notes = notes_in(file.bytes());
+    infer_provenance(format);
+  }
+  format.mark(&Provenance::lossy, format.provenance.lossy || is_jpeg(file.bytes()) || tiff.lossy);
   validate(format, path.string());
   // The image may lie in the file's own memory.
   return {format,
           [=, kept = file](Frame& frame) {
             cv::Mat to(image.size(), CV_MAKETYPE(image.depth(), layout_of(format.pixels).samples), frame.planes[0],
                        frame.strides[0]);
-            gray ? image.copyTo(to) : cv::cvtColor(image, to, deep ? cv::COLOR_BGR2RGBA : cv::COLOR_BGR2RGB);
+            if (gray) {
+              image.copyTo(to);
+            } else {
+              cv::cvtColor(image, to, deep ? cv::COLOR_BGR2RGBA : cv::COLOR_BGR2RGB);
+            }
           },
           stamp};
 }
@@ -127,7 +142,8 @@ std::string png_of(const Frame& picture) {
   std::string bytes(encoded.begin(), encoded.end());
   const auto chunk = cat(notes_chunk, join(format.notes, "; "));
   const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(chunk.data()), chunk.size());
-  if (!format.notes.empty()) bytes.insert(first_chunk, big_endian(chunk.size() - 4) + chunk + big_endian(checksum));
+  if (!format.notes.empty())
+    bytes.insert(first_chunk, big_endian(chunk.size() - png_word) + chunk + big_endian(checksum));
   return bytes;
 }
 

@@ -1,6 +1,7 @@
 #include "io/metadata.hpp"
 
 #include "base/text.hpp"
+#include "cube/fields.hpp"
 #include "io/json.hpp"
 
 namespace spi {
@@ -20,28 +21,16 @@ Json json_of(const Format& format, const Stamp& stamp) {
             {"components", format.components},
             {"framerate", {format.rate.frames, format.rate.seconds}},
             {"frame", stamp.number}};
-  const auto keep = [&](const char* name, const auto& value) {
-    if (!value.empty()) json[name] = value;
-  };
-  if (format.media == Media::spectral) keep("quantity", format.quantity);
-  if (format.media == Media::video) {
-    json["size"] = {format.width, format.height};
-    const auto& [bit_depth, black, saturation] = format.levels;
-    if (bit_depth) json["bit-depth"] = *bit_depth;
-    if (black) json["black-level"] = *black;
-    if (saturation) json["saturation-level"] = *saturation;
-    if (format.sensor_size) json["sensor-size"] = *format.sensor_size;
-  }
-  keep("pattern", format.pattern);
-  keep("color", format.color);
-  keep("white", format.white);
-  keep("regions", format.regions);
-  keep("wavelengths", format.wavelengths);
-  keep("fwhm", format.fwhm);
-  keep("band-names", format.band_names);
-  keep("unseen", format.unseen);
-  keep("instrument", format.instrument);
-  keep("notes", format.notes);
+  if (format.media == Media::video) json["size"] = {format.width, format.height};
+  write_fields(format, [&]<class Value>(const FieldName& name, const Value& value) {
+    if constexpr (std::is_same_v<Value, Remapping>) {
+      json[name.in_files] = remapping_names[static_cast<int>(value)];
+    } else if constexpr (requires { value.value(); }) {
+      json[name.in_files] = *value;
+    } else {
+      json[name.in_files] = value;
+    }
+  });
   if (stamp.time) json["time-ns"] = *stamp.time;
   if (stamp.duration) json["duration-ns"] = *stamp.duration;
   return json;
@@ -53,7 +42,7 @@ struct Restorer {
 
   /// True if the file has that key.
   template <class Value>
-  bool operator()(const char* name, Value& value) const {
+  bool operator()(const std::string& name, Value& value) const {
     const auto found = metadata.find(name);
     try {
       if (found != metadata.end()) value = parse_shallow(found->second).get<Value>();
@@ -63,9 +52,21 @@ struct Restorer {
     }
     return found != metadata.end();
   }
+
+  template <class Value>
+  bool operator()(const std::string& name, std::optional<Value>& value) const {
+    return metadata.contains(name) && (*this)(name, value.emplace());
+  }
+
+  bool operator()(const std::string& name, Remapping& value) const {
+    std::string text;
+    if (!(*this)(name, text)) return false;
+    value = about_file(source, [&] { return remapping_named(text); });
+    return true;
+  }
 };
 
-void restore_cube(const Restorer& restore, Format& format) {
+void restore_components(const Restorer& restore, Format& format) {
   restore("components", format.components);
   if (format.components < 1 || format.bands % format.components != 0) {
     throw Error(Fault::reading, restore.source.string(), ": ", format.bands, " planes do not divide into ",
@@ -79,27 +80,6 @@ void restore_cube(const Restorer& restore, Format& format) {
     if (std::ssize(*list) == format.planes()) list->resize(format.bands);
   }
   format.band_names.clear();
-  restore("quantity", format.quantity);
-  restore("wavelengths", format.wavelengths);
-  restore("fwhm", format.fwhm);
-  restore("band-names", format.band_names);
-  restore("unseen", format.unseen);
-  restore("white", format.white);
-  restore("regions", format.regions);
-}
-
-/// False if the keys are those of a cube that shares the picture's name.
-bool restore_frame(const Restorer& restore, Format& format) {
-  std::array<int, 2> size{};
-  if (!restore("size", size)) return false;
-  // A frame that was cropped since is then refused, as in a stream.
-  restore("sensor-size", format.sensor_size.emplace(size));
-  if (int bits = 0; restore("bit-depth", bits)) format.levels.bit_depth = std::clamp(bits, 1, 32);
-  if (double count = 0; restore("black-level", count)) format.levels.black = count;
-  if (double count = 0; restore("saturation-level", count)) format.levels.saturation = count;
-  restore("pattern", format.pattern);
-  restore("color", format.color);
-  return true;
 }
 
 }  // namespace
@@ -114,10 +94,14 @@ void restore_metadata(const Metadata& metadata, Format& format, Stamp& stamp, co
     throw Error(Fault::reading, source.string(), " has format version ", version, ", and this gst-spi reads up to ",
                 format_version, ". Upgrade gst-spi.");
   }
-  if (format.media != Media::video) restore_cube(restore, format);
-  if (format.media == Media::video && !restore_frame(restore, format)) return;
-  restore("instrument", format.instrument);
-  restore("notes", format.notes);
+  if (format.media == Media::video) {
+    // Without a size, the keys are those of a cube that shares the picture's name. With it, a frame that was cropped
+    // since is refused, as in a stream.
+    if (!restore("size", format.sensor_size)) return;
+  } else {
+    restore_components(restore, format);
+  }
+  read_fields(format, [&](const FieldName& name, auto& member) { restore(name.in_files, member); });
   if (std::array<int, 2> rate{}; restore("framerate", rate)) format.rate = {rate[0], rate[1]};
   constexpr std::int64_t latest = std::int64_t{1} << 61;  // so that sums of them cannot overflow
   if (restore("frame", stamp.number)) stamp.number = std::clamp<std::int64_t>(stamp.number, 0, latest);

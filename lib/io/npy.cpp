@@ -81,10 +81,12 @@ CubeFile open_npy(const Path& path, BandAxis axis, std::size_t bands) {
   const auto bytes = data.bytes();
   if (bytes.size() < 12 || !bytes.starts_with(magic))
     throw Error(Fault::reading, path.string(), " is no NumPy file. Write it with numpy.save.");
-  const int length_bytes = bytes[6] == 1 ? 2 : 4;
-  float header_length = 0;
-  read_samples(bytes.data() + 8, {NumberKind::unsigned_integer, length_bytes}, 1, &header_length, 1);
-  const auto offset = 8 + length_bytes + static_cast<std::size_t>(header_length);
+  // After the magic come the major and minor version, and then the header's length, little-endian as the machine is.
+  const std::size_t length_at = magic.size() + 2;
+  const std::size_t length_bytes = bytes[magic.size()] == 1 ? 2 : 4;
+  std::uint32_t header_length = 0;
+  bytes.copy(reinterpret_cast<char*>(&header_length), length_bytes, length_at);
+  const std::size_t offset = length_at + length_bytes + header_length;
   check_length(bytes.size(), static_cast<double>(offset), path.string());
 
   const auto header = bytes.substr(0, std::min<std::size_t>(offset, 65536));

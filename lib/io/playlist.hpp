@@ -20,6 +20,7 @@ struct Timeline {
   bool live = false;
   std::int64_t start = 0;  // ns
   std::optional<std::int64_t> end = {};
+  std::optional<int> buffered_frames = {};  // that a live source can hold before it loses one
 };
 
 class FrameSource {

@@ -27,7 +27,11 @@ void convert(const char* from, bool swapped, std::ptrdiff_t step, float* to, int
     }
   };
   // With constant arguments the usual case becomes a vector loop.
-  step == 1 && !swapped ? each(1, false) : each(step, swapped);
+  if (step == 1 && !swapped) {
+    each(1, false);
+  } else {
+    each(step, swapped);
+  }
 }
 
 using Converter = void (*)(const char*, bool, std::ptrdiff_t, float*, int);

@@ -9,14 +9,13 @@
 #include "io/image_file.hpp"
 #include "io/sequence.hpp"
 #include "io/tiff.hpp"
-#include "sensor/counts.hpp"
 
 namespace spi {
 
 StoredFrame::StoredFrame(const Format& shape) : Frame{shape} {
   const auto& layout = layout_of(shape.pixels);
   const std::ptrdiff_t row_floats = shape.media == Media::video
-                                        ? pieces(shape.width * layout.samples * layout.sample_bytes, 4)
+                                        ? ceil_div(shape.width * layout.samples * layout.sample_bytes, 4)
                                         : std::ptrdiff_t{shape.width} * shape.planes();
   planes[0] = reinterpret_cast<std::uint8_t*>(storage_.reserve(row_floats * shape.height));
   strides[0] = 4 * row_floats;
@@ -37,26 +36,6 @@ bool is_picture(const Path& path) {
   if (std::ranges::count(image_extensions, extension_of(path)) == 0) return false;
   const auto tiff = inspect_tiff(MappedFile(path).bytes(), path);
   return tiff.pages == 0 || (tiff.pages == 1 && tiff.counts);
-}
-
-StoredFrame read_as_cube(const Path& path) {
-  if (!is_picture(path)) {
-    const auto file = open_cube(path);
-    return StoredFrame({file.format, [&](Frame& frame) { file.read(frame.cube()); }, file.stamp});
-  }
-  const StoredFrame picture(open_image(path));
-  const auto& layout = layout_of(picture.format.pixels);
-  StoredFrame cube(cube_from(picture.format, Media::spectral, 1, std::min(layout.samples, 3)));
-  const auto scale = scale_of(picture, picture.format.levels);
-  std::vector<float> samples(static_cast<std::size_t>(cube.format.width) * layout.samples);
-  for (int y = 0; y < cube.format.height; ++y) {
-    read_counts(picture, y, scale, samples.data());
-    for (int band = 0; band < cube.format.bands; ++band) {
-      for (int x = 0; x < cube.format.width; ++x)
-        cube.cube().row(band, y)[x] = samples[x * layout.samples + layout.rgb[band]];
-    }
-  }
-  return cube;
 }
 
 std::vector<std::array<Path, 2>> pair_files(const Path& first, const Path& second) {

@@ -23,9 +23,6 @@ std::vector<std::string_view> picture_and_cube_extensions();
 /// Whether a file holds a picture rather than a cube. A TIFF is a picture if it has one page of 8 or 16 bits.
 bool is_picture(const Path& path);
 
-/// A cube, or a picture as a cube of one or three bands in fractions of full scale.
-StoredFrame read_as_cube(const Path& path);
-
 /// The pictures and cubes of two folders, paired by name without the extension. Refuses, naming them, files without a
 /// partner.
 std::vector<std::array<Path, 2>> pair_files(const Path& first, const Path& second);

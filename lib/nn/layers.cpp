@@ -78,12 +78,12 @@ void Layers::backward(const at::Tensor& loss) {
     const auto& last = tape_.back();
     random_.set_current_seed(last.seed);
     const auto outputs = last.part(last.inputs);
-    at::Tensor pull = at::zeros({}, loss.options());
+    at::Tensor surrogate_loss = at::zeros({}, loss.options());
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       if (last.outputs[index].grad().defined())
-        pull = pull + (outputs[index] * last.outputs[index].grad()).sum(at::kFloat);
+        surrogate_loss = surrogate_loss + (outputs[index] * last.outputs[index].grad()).sum(at::kFloat);
     }
-    if (pull.requires_grad()) pull.backward({}, true);
+    if (surrogate_loss.requires_grad()) surrogate_loss.backward({}, true);
   }
   if (shared) random_.set_current_seed(next_seed);
 }

@@ -30,9 +30,14 @@ inline at::ScalarType type_for([[maybe_unused]] Precision precision, [[maybe_unu
   return at::kFloat;
 }
 
-/// For the calling thread. Debian's LibTorch starts with one.
-inline void use_all_cores() {
-  if (const int threads = omp_get_max_threads(); at::get_num_threads() != threads) at::set_num_threads(threads);
+/// Gives LibTorch as many threads as OpenMP has on the calling thread. It must come before that thread's first tensor
+/// operation, which would lower OpenMP's count to LibTorch's own: the physical cores, or on Debian one.
+inline void start_torch_threads() {
+  thread_local int started_with = 0;
+  const int threads = omp_get_max_threads();
+  // Asking starts them, and MKL keeps a count of its own that only setting reaches.
+  if (at::get_num_threads() != threads || started_with != threads) at::set_num_threads(threads);
+  started_with = threads;
 }
 
 }  // namespace spi

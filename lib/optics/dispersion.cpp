@@ -2,25 +2,11 @@
 
 #include <algorithm>
 
-#include "base/interpolation.hpp"
+#include "numeric/interpolation.hpp"
 
 namespace spi {
-namespace {
 
-/// The cubic through the nearest of evenly spaced values, `share` of the way from the first to the last.
-double between(const std::vector<double>& values, double share) {
-  const int size = static_cast<int>(values.size());
-  const int count = std::min(size, 4);
-  const double at = share * (size - 1);
-  const int first = std::clamp(static_cast<int>(std::clamp<double>(at, 0, size)) - 1, 0, size - count);
-  double sum = 0;
-  for (int node = first; node < first + count; ++node) sum += values[node] * lagrange_weight(node, first, count, at);
-  return sum;
-}
-
-}  // namespace
-
-double Dispersion::nm_at(double place) const { return between(nm, place / std::max(length() - 1, 1)); }
+double Dispersion::nm_at(double place) const { return interpolate_evenly(nm, place / std::max(length() - 1, 1)); }
 
 double Dispersion::place_at(double wavelength) const {
   const double slope = (nm.back() - nm.front()) / std::max(length() - 1, 1);
@@ -28,7 +14,11 @@ double Dispersion::place_at(double wavelength) const {
   double high = 1.1 * length();
   for (int halving = 0; halving < 44; ++halving) {
     const double middle = (low + high) / 2;
-    ((nm_at(middle) - wavelength) * slope < 0 ? low : high) = middle;
+    if ((nm_at(middle) - wavelength) * slope < 0) {
+      low = middle;
+    } else {
+      high = middle;
+    }
   }
   return low;
 }
@@ -36,7 +26,7 @@ double Dispersion::place_at(double wavelength) const {
 Bands Dispersion::bands_at(const Vector& centers) const {
   if (fwhm_nm.empty()) return {centers, centers * fwhm_fraction};
   return {centers, centers.unaryExpr([&](double center) {
-            return std::max(0.0, between(fwhm_nm, (center - nm.front()) / (nm.back() - nm.front())));
+            return std::max(0.0, interpolate_evenly(fwhm_nm, (center - nm.front()) / (nm.back() - nm.front())));
           })};
 }
 

@@ -30,6 +30,8 @@ struct Dispersion {
   double place_at(double wavelength) const;
   /// Bands at these centres, as wide as the optics make them.
   Bands bands_at(const Vector& centers) const;
+
+  bool operator==(const Dispersion&) const = default;
 };
 
 }  // namespace spi

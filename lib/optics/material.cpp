@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/statistics.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {

@@ -1,16 +1,16 @@
 #include "optics/measured_rows.hpp"
 
-#include <Eigen/QR>
 #include <algorithm>
 #include <map>
 #include <numbers>
 
 #include "base/error.hpp"
-#include "base/interpolation.hpp"
+#include "numeric/interpolation.hpp"
+#include "numeric/least_squares.hpp"
 
 namespace spi {
 
-MeasuredRows::MeasuredRows(const std::vector<std::vector<double>>& table) : center_(0, 0) {
+MeasuredRows::MeasuredRows(const std::vector<std::vector<double>>& table) : table_(table), center_(0, 0) {
   constexpr std::size_t most_points = 1024;
   std::map<std::pair<double, double>, std::map<double, Eigen::RowVector4d>> by_place;
   for (const auto& row : table) {
@@ -38,7 +38,8 @@ MeasuredRows::MeasuredRows(const std::vector<std::vector<double>>& table) : cent
   Matrix system = Matrix::Zero(count + 3, count + 3);
   for (Index point = 0; point < count; ++point) system.col(point) = spline_terms(points_[point].place);
   system.topRightCorner(count, 3) = system.bottomLeftCorner(3, count).transpose();
-  spline_ = system.completeOrthogonalDecomposition().pseudoInverse().topRows(count);
+  // A spline through many points is poorly conditioned, and all its directions are needed.
+  spline_ = regress(system, Matrix::Identity(count + 3, count + 3), {.rank_threshold = 1e-13}).topRows(count);
 }
 
 Vector MeasuredRows::spline_terms(const Eigen::Vector2d& place) const {

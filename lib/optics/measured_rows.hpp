@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/matrix.hpp"
+#include "numeric/matrix.hpp"
 
 namespace spi {
 
@@ -11,6 +11,9 @@ class MeasuredRows {
  public:
   /// Each row of `table` is nm, m0, m1, m2, m3, and optionally the x and y of a pixel of the cube.
   explicit MeasuredRows(const std::vector<std::vector<double>>& table);
+
+  const std::vector<std::vector<double>>& table() const { return table_; }
+  bool operator==(const MeasuredRows& other) const { return table_ == other.table_; }
 
   bool varies_over_field() const { return points_.size() > 1; }
 
@@ -32,6 +35,7 @@ class MeasuredRows {
 
   Vector spline_terms(const Eigen::Vector2d& place) const;
 
+  std::vector<std::vector<double>> table_;
   std::vector<Point> points_;
   Eigen::Vector2d center_;
   double extent_ = 1;

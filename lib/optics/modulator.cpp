@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/statistics.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {
@@ -54,7 +54,7 @@ Eigen::RowVector4d Polarizer::row() const {
           contrast * std::sin(radians(2 * angle_deg)), 0};
 }
 
-Matrix Modulator::rows(const Bands& bands) const {
+Matrix Modulator::measurement_matrix(const Bands& bands) const {
   if (measured) return measured->mean_rows(bands.nm);
   Matrix result(bands.count(), 4);
   for (Index band = 0; band < bands.count(); ++band) {

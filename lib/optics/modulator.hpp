@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/matrix.hpp"
+#include "numeric/matrix.hpp"
 #include "optics/material.hpp"
 #include "optics/measured_rows.hpp"
 
@@ -21,6 +21,8 @@ struct Retarder {
 
   double waves(double nm) const;
   Eigen::Matrix4d mueller(double nm) const;
+
+  bool operator==(const Retarder&) const = default;
 };
 
 struct Polarizer {
@@ -30,6 +32,8 @@ struct Polarizer {
 
   /// The first row of its Mueller matrix.
   Eigen::RowVector4d row() const;
+
+  bool operator==(const Polarizer&) const = default;
 };
 
 /// How to fill in what the optics cannot see.
@@ -50,11 +54,13 @@ struct Modulator {
   std::optional<MeasuredRows> measured = {};  // instead of retarders and polarizer
   Assumption assume = Assumption::none;
 
-  /// A band reads rows.row(band) · S, averaged over its Gaussian response. Measured rows are those of the mean field.
-  Matrix rows(const Bands& bands) const;
+  /// Each band reads its row · S, averaged over its Gaussian response. Measured rows are those of the mean field.
+  Matrix measurement_matrix(const Bands& bands) const;
 
   /// Of the fastest fringe, in cycles per nm.
   double fringe_frequency(double nm) const;
+
+  bool operator==(const Modulator&) const = default;
 };
 
 /// The retardance that a millimetre of a plate adds, in radians.

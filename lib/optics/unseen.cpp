@@ -1,12 +1,12 @@
 #include "optics/unseen.hpp"
 
-#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
-#include "base/linear_algebra.hpp"
-#include "base/statistics.hpp"
 #include "base/text.hpp"
+#include "numeric/least_squares.hpp"
+#include "numeric/linear_algebra.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {
@@ -104,11 +104,11 @@ Completion completion_for(const std::vector<Stokes>& unseen, Assumption assume) 
     return completion;
   }
   const Matrix polarized = directions.bottomRows(3);
-  const Eigen::LDLT<Matrix> overlap(polarized.transpose() * polarized);
-  completion.projection.rightCols(3) -= directions * overlap.solve(polarized.transpose());
+  const Matrix inverse = regress(polarized, Matrix::Identity(3, 3));
+  completion.projection.rightCols(3) -= directions * inverse;
   // Of the unseen directions, the one that buys the most S0 for its polarization.
   if (directions.row(0).norm() > unseen_share)
-    completion.slack = (directions * overlap.solve(directions.row(0).transpose())).normalized();
+    completion.slack = (directions * inverse * inverse.transpose() * directions.row(0).transpose()).normalized();
   return completion;
 }
 

@@ -6,7 +6,7 @@
 #define SPI_SENSOR_COUNTS_INL
 #endif
 
-#include "base/simd-inl.hpp"
+#include "numeric/simd-inl.hpp"
 #include "sensor/counts.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -74,7 +74,7 @@ constexpr Ceiling customary_ceilings[] = {{255, 1},     {1023, 1},   {4094, 1}, 
                                           {65280, 256}, {65472, 64}, {65504, 16}, {65520, 16}, {65532, 4}};
 
 float highest_in(const Frame& frame) {
-  std::vector<float> highest(pieces(frame.format.height, rows_at_once));
+  std::vector<float> highest(ceil_div(frame.format.height, rows_at_once));
   parallel_for(frame.format.height, rows_at_once, [&](int begin, int end) {
     highest[begin / rows_at_once] = HWY_DYNAMIC_DISPATCH(highest_count)(frame, begin, end);
   });
@@ -112,6 +112,12 @@ Levels first_stated(std::initializer_list<Levels> sources) {
   return levels;
 }
 
+std::string describe(const Levels& levels) {
+  const auto stated = [](const auto& level) { return level ? cat(*level) : "not stated"; };
+  return cat("bit depth ", stated(levels.bit_depth), ", black level ", stated(levels.black), ", saturation level ",
+             stated(levels.saturation));
+}
+
 CountScale scale_of(const Frame& frame, const Levels& levels) {
   const int container = 8 * layout_of(frame.format.pixels).sample_bytes;
   const int depth = levels.bit_depth.value_or(container);
@@ -143,7 +149,7 @@ CountScale scale_of(const Frame& frame, const Levels& levels) {
 }
 
 void check_raw(const Format& frames, bool color_allowed) {
-  if (frames.has_note(notes::lossy)) {
+  if (frames.provenance.lossy) {
     throw Error(Fault::stream,
                 "These frames went through lossy compression (JPEG or video), which mixes neighbouring pixels and "
                 "gives false polarization. Use the camera's raw frames, as PNG, TIFF or PGM.");

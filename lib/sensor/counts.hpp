@@ -26,6 +26,9 @@ void read_sound_counts(const Frame& frame, int y, const CountScale& scale, float
 /// Each level from the first of `sources` that states it.
 Levels first_stated(std::initializer_list<Levels> sources);
 
+/// For a log.
+std::string describe(const Levels& levels);
+
 /// The scale is as stated, or the container's. Only the clipping level may come from the frame, as a plateau at a
 /// customary ceiling. Refuses counts that the stated bit depth cannot hold.
 CountScale scale_of(const Frame& frame, const Levels& levels);

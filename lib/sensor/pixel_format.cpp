@@ -93,8 +93,8 @@ PixelFormat PixelFormat::require(std::string_view name) {
 }
 
 std::int64_t PixelFormat::bytes_for(std::int64_t pixels) const {
-  const int stored = packing == Packing::dense ? bits : packing == Packing::pairs ? 12 : pieces(bits, 8) * 8;
-  return pieces<std::int64_t>(pixels * stored, 8);
+  const int stored = packing == Packing::dense ? bits : packing == Packing::pairs ? 12 : ceil_div(bits, 8) * 8;
+  return ceil_div<std::int64_t>(pixels * stored, 8);
 }
 
 void PixelFormat::describe(Format& frames) const {
@@ -116,7 +116,7 @@ void PixelFormat::unpack(std::string_view bytes, int padding, Frame& frame) cons
       if (packing != Packing::none) {
         auto* to = direct ? reinterpret_cast<std::uint16_t*>(frame.row(y)) : row.data();
         HWY_DYNAMIC_DISPATCH(unpack_groups)
-        (*this, from, data + bytes.size(), static_cast<int>(pieces<std::int64_t>(skipped + width, 8)), to);
+        (*this, from, data + bytes.size(), static_cast<int>(ceil_div<std::int64_t>(skipped + width, 8)), to);
         if (!direct) std::memcpy(frame.row(y), to + skipped, 2 * width);
       } else {
         std::memcpy(frame.row(y), from, bytes_for(width));

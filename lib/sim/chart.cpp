@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/statistics.hpp"
+#include "numeric/statistics.hpp"
 
 namespace spi {
 namespace {

@@ -4,9 +4,9 @@
 #include <opencv2/core.hpp>
 
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
 #include "cube/matrix_of.hpp"
 #include "instrument/editing.hpp"
+#include "numeric/statistics.hpp"
 #include "sim/scramble.hpp"
 
 namespace spi {

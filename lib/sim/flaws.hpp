@@ -1,7 +1,7 @@
 #pragma once
 
 #include "instrument/instrument.hpp"
-#include "mosaic/pixel_model.hpp"
+#include "polarimeter/pixel_model.hpp"
 
 // A flawed copy of an instrument. All follows from the copy's number, so every capture shows the same flaws.
 

@@ -2,9 +2,9 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "base/interpolation.hpp"
-#include "base/statistics.hpp"
-#include "sim/speckle.hpp"
+#include "numeric/interpolation.hpp"
+#include "numeric/statistics.hpp"
+#include "optics/speckle.hpp"
 
 namespace spi {
 namespace {
@@ -74,7 +74,7 @@ class GroundGlass : public Simulator {
     format.width = format.height = side;
     format.pattern = pattern_.pattern_text();
     format.color = "mono";
-    format.set_note(notes::ground_glass);
+    format.set_note("ground-glass");
     return format;
   }
 
@@ -83,7 +83,11 @@ class GroundGlass : public Simulator {
   void prepare(std::int64_t number, double /*seconds*/) override {
     cv::RNG random((seed_ + 1ULL) * 0x9E3779B97F4A7C15 + number * 0xC2B2AE3D27D4EB4F);
     cv::Mat1b mask(side, side, std::uint8_t{0});
-    options_.shapes == Shapes::letters ? draw_letter(mask, random) : draw_scribble(mask, random);
+    if (options_.shapes == Shapes::letters) {
+      draw_letter(mask, random);
+    } else {
+      draw_scribble(mask, random);
+    }
     cv::Mat1f cover;
     mask.convertTo(cover, CV_32F, 1.0 / 255);
     const auto figure = speckle_exponents(side, 3, static_cast<int>(random.next() >> 2));

@@ -14,10 +14,6 @@ struct GroundGlassOptions {
   Shapes shapes = Shapes::scribbles;
 };
 
-namespace notes {
-inline constexpr std::string_view ground_glass = "ground-glass";
-}
-
 /// The TSMPN-PSI paper's rig: a mosaic camera looks through ground glass at a target, under horizontally polarized
 /// light from its own side. Each frame has a new target, which follows from the seed and the frame's number.
 std::unique_ptr<Simulator> simulate_ground_glass(const MosaicPattern& pattern, const GroundGlassOptions& options,

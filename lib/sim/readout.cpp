@@ -63,7 +63,7 @@ Readout::Readout(const Levels& levels, double noise, std::uint32_t seed)
 void Readout::describe(Format& frames) const {
   frames.pixels = levels_.bit_depth > 8 ? Pixels::gray16_le : Pixels::gray8;
   frames.levels = levels_;
-  frames.set_note(notes::simulated);
+  frames.mark(&Provenance::simulated);
 }
 
 void Readout::read_row(const float* light, int y, Frame& frame) const {

@@ -7,7 +7,7 @@
 #include "base/parallel.hpp"
 #include "io/image_file.hpp"
 #include "io/stored_frame.hpp"
-#include "sim/speckle.hpp"
+#include "optics/speckle.hpp"
 
 namespace spi {
 namespace {
@@ -18,7 +18,7 @@ std::unique_ptr<Simulator> simulator_for(const Instrument& instrument, const Sim
   if (options.scene == SimulatedScene::ground_glass)
     return simulate_ground_glass(instrument.mosaic.value_or(MosaicPattern()), options, options.seed);
   const auto built = options.flaws > 0 ? as_built(instrument, options.flaws) : instrument;
-  if (!options.built_location.empty()) write_file(options.built_location, built.text, options.overwrite);
+  if (!options.built_location.empty()) write_file(options.built_location, text_of(built), options.overwrite);
   return simulate_camera(built, make_subject(options), options.flaws);
 }
 
@@ -40,7 +40,7 @@ Simulation::Simulation(const Instrument& instrument, const Levels& levels, const
       format_(simulator_->frames()) {
   readout_.describe(format_);
   format_.rate = playback.rate_for({});
-  format_.instrument = instrument.text;
+  format_.instrument = text_of(instrument);
   format_.sensor_size = {format_.width, format_.height};
   truth_format_ = simulator_->truth(format_);
   if (options.flaws > 0) flawed_sensor_.emplace(format_.width, format_.height, options.flaws);
@@ -110,7 +110,7 @@ void Simulation::fill(Frame& frame) {
 
 void Simulation::write_pair(const Frame& frame, CubeView truth) const {
   StoredFrame clear(picture_from(truth_format_, Pixels::gray8));
-  clear.format.notes = format_.notes;
+  clear.format.mark(&Provenance::simulated);
   for (int y = 0; y < truth.height; ++y) {
     std::transform(truth.row(0, y), truth.row(0, y + 1), clear.row(y),
                    [](float value) { return std::lround(255 * std::min(value, 1.0F)); });

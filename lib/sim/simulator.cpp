@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "mosaic/format.hpp"
+#include "polarimeter/format.hpp"
 #include "sim/flaws.hpp"
 #include "spectrometer/spectrometer.hpp"
 
@@ -64,7 +64,11 @@ class SpectrometerSimulator : public SubjectSimulator {
   }
 
   void expose_row(int y, float* light) const override {
-    spectrometer_.lenslets ? expose_lenslets(*spectrometer_.lenslets, y, light) : expose_slit(y, light);
+    if (spectrometer_.lenslets) {
+      expose_lenslets(*spectrometer_.lenslets, y, light);
+    } else {
+      expose_slit(y, light);
+    }
   }
 
  private:

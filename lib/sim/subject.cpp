@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
+#include "numeric/statistics.hpp"
 #include "optics/lines.hpp"
 #include "optics/state.hpp"
 #include "sim/chart.hpp"
@@ -66,7 +66,8 @@ class LitByLines : public Board {
     for (const auto& line : lines_) {
       if (line.nm < 0.9 * bands.nm.minCoeff() || line.nm > 1.1 * bands.nm.maxCoeff()) continue;
       const Vector nm = Vector::Constant(1, std::clamp(line.nm, bands.nm.minCoeff(), bands.nm.maxCoeff()));
-      const Vector reading = modulator.rows({nm, Vector::Constant(1, line.fwhm)}) * stokes_ * efficiency(line.nm);
+      const Vector reading =
+          modulator.measurement_matrix({nm, Vector::Constant(1, line.fwhm)}) * stokes_ * efficiency(line.nm);
       const double step = (bands.nm.maxCoeff() - bands.nm.minCoeff()) / static_cast<double>(bands.count());
       for (Index band = 0; band < bands.count(); ++band)
         all[band] += reading * response(line, bands.nm[band], bands.fwhm[band] > 0 ? bands.fwhm[band] : 20 * step);
@@ -86,7 +87,7 @@ class LitByLines : public Board {
 
 std::vector<Vector> Subject::readings(const Modulator& modulator, const Bands& bands,
                                       double (*efficiency)(double)) const {
-  const Matrix rows = modulator.rows(bands);
+  const Matrix rows = modulator.measurement_matrix(bands);
   std::vector<Vector> all;
   for (Index band = 0; band < bands.count(); ++band)
     all.emplace_back(stokes_at(bands.nm[band], bands.fwhm[band]) * rows.row(band).transpose() *

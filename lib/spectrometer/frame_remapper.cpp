@@ -1,7 +1,7 @@
 #include "spectrometer/frame_remapper.hpp"
 
 #include "base/parallel.hpp"
-#include "demod/white_polarization.hpp"
+#include "plates/white_polarization.hpp"
 
 namespace spi {
 
@@ -21,11 +21,12 @@ FrameRemapper::FrameRemapper(const Format& frames, const Instrument& instrument,
                 ". Name the right instrument, or turn off the camera's cropping and binning.");
   }
   output_ = spectrometer.cube_format(frames);
-  output_.instrument = instrument.text;
+  output_.instrument = text_of(instrument);
+  output_.provenance.remapped_by = spectrometer.lenslets ? Remapping::lenslets : Remapping::slit;
   std::optional<References> references;
   if (files.any()) {
     references.emplace(References::for_frames(files, frames, levels, 1, job));
-    references->add_notes(output_);
+    references->state_provenance(output_);
     if (references->has_white()) weigh_white(*references, spectrometer, instrument, job);
     for (const auto& box : spectrometer.boxes_seeing(spectrometer.field)) {
       for (int y = box.y; y < box.y + box.height; ++y) {
@@ -35,7 +36,7 @@ FrameRemapper::FrameRemapper(const Format& frames, const Instrument& instrument,
     }
   }
   const References* given = references ? &*references : nullptr;
-  if (spectrometer.lenslets) remapper_.emplace(Remapper(*spectrometer.lenslets, given));
+  if (spectrometer.lenslets) remapper_.emplace(LensletRemapper(*spectrometer.lenslets, given));
   if (!spectrometer.lenslets) remapper_.emplace(SlitRemapper(spectrometer.dispersion, spectrometer.bands.nm, given));
 }
 

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "lenslet/remapper.hpp"
+#include "spectrometer/lenslet_remapper.hpp"
 #include "spectrometer/slit_remapper.hpp"
 #include "spectrometer/spectrometer.hpp"
 
@@ -27,7 +27,7 @@ class FrameRemapper {
 
   Levels levels_;
   Format output_;
-  std::optional<std::variant<Remapper, SlitRemapper>> remapper_;
+  std::optional<std::variant<LensletRemapper, SlitRemapper>> remapper_;
 };
 
 }  // namespace spi

@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "base/rows.hpp"
+#include "numeric/rows.hpp"
 
 namespace spi {
 namespace {
@@ -100,7 +100,7 @@ void SlitRemapper::straighten(const Frame& frame, const CountScale& scale, int y
 void SlitRemapper::remap(const Frame& frame, const CountScale& scale, CubeSpan cube) const {
   const int length = dispersion_.length();
   const auto margins = 2 * static_cast<int>(std::abs(dispersion_.slant_px) + std::abs(dispersion_.smile_px) + 4);
-  parallel_for(cube.width, 4 * rows_at_once, [&](int first, int last) {
+  parallel_for(cube.width, ceil_div(grain_for(cube.width), rows_at_once) * rows_at_once, [&](int first, int last) {
     const Floats scratch(length + margins);
     const Cube rows(rows_at_once, 1, padded(length) + 16);
     const Cube columns(padded(length), 1, rows_at_once);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/interpolation.hpp"
+#include "numeric/interpolation.hpp"
 #include "optics/dispersion.hpp"
-#include "reference/references.hpp"
 #include "sensor/counts.hpp"
+#include "sensor/references.hpp"
 
 namespace spi {
 

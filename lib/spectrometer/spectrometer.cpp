@@ -4,13 +4,13 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "base/statistics.hpp"
+#include "numeric/statistics.hpp"
 #include "spectrometer/slit_remapper.hpp"
 
 namespace spi {
 
 Spectrum spectrum_of(CubeView frame, const Dispersion& dispersion, const std::vector<Box>& boxes, int bin) {
-  const int bins = pieces(dispersion.length(), bin);
+  const int bins = ceil_div(dispersion.length(), bin);
   std::vector<double> shifts(dispersion.breadth());
   for (int across = 0; across < dispersion.breadth(); ++across) shifts[across] = dispersion.shift_at(across);
   Eigen::Array3Xd sums = Eigen::Array3Xd::Zero(3, bins);  // of pixels, places and values
@@ -78,15 +78,18 @@ std::vector<Box> Spectrometer::boxes_seeing(const Box& part) const {
   return boxes;
 }
 
-int Spectrometer::natural_bin() const { return pieces(dispersion.length(), lenslets ? 400 : 4096); }
+int Spectrometer::natural_bin() const { return ceil_div(dispersion.length(), lenslets ? 400 : 4096); }
 
 std::optional<LensletCamera> lenslets_behind(const Format& cube) {
-  const auto instrument = load_instrument("", cube.instrument);
-  if (!instrument.lenslets || !instrument.filter || !instrument.bands || !instrument.sensor) return std::nullopt;
-  const Spectrometer spectrometer(instrument);
-  const auto made = spectrometer.cube_format(cube);
-  const bool same = made.width == cube.width && made.height == cube.height && made.wavelengths == cube.wavelengths;
-  return same ? spectrometer.lenslets : std::nullopt;
+  if (cube.provenance.remapped_by != Remapping::lenslets) return std::nullopt;
+  const LensletCamera camera(load_instrument("", cube.instrument));
+  if (cube.width != camera.side || cube.height != camera.side || cube.bands != camera.centers_nm.size()) {
+    throw Error(Fault::stream, "remap made this cube as ", camera.side, "x", camera.side, " with ",
+                camera.centers_nm.size(), " bands, but it is now ", cube.width, "x", cube.height, " with ", cube.bands,
+                ". What remap's interpolation did to each row can no longer be undone. Use the whole cube, and crop "
+                "the result.");
+  }
+  return camera;
 }
 
 }  // namespace spi

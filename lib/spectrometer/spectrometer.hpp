@@ -4,7 +4,7 @@
 
 #include "cube/planes.hpp"
 #include "cube/region.hpp"
-#include "lenslet/camera.hpp"
+#include "spectrometer/lenslet_camera.hpp"
 
 namespace spi {
 
@@ -35,6 +35,7 @@ struct Spectrometer {
 };
 
 /// The camera, if remap made this cube from lenslets. The stream's own instrument tells; one named later does not.
+/// Refuses such a cube that has been cropped since.
 std::optional<LensletCamera> lenslets_behind(const Format& cube);
 
 }  // namespace spi

@@ -12,13 +12,13 @@ PictureLayout::PictureLayout(const Sheet& sheet, int cube_width, int cube_height
   const int count = static_cast<int>(sheet.panels.size());
   const int columns = count <= 3 ? count : count == 8 ? 4 : static_cast<int>(std::ceil(std::sqrt(count)));
   const int longer = std::max(cube_width, cube_height);
-  if (count > 1) bin = std::min({pieces(longer * columns, 2000), cube_width, cube_height});
+  if (count > 1) bin = std::min({ceil_div(longer * columns, 2000), cube_width, cube_height});
   if (legend) {
     const int wanted = count == 1 ? 400 : count > 9 ? 160 : 280;
-    zoom_x = zoom_y = pieces(wanted, longer / bin);
+    zoom_x = zoom_y = ceil_div(wanted, longer / bin);
     // A line of pixels is stretched until it can be seen.
-    zoom_x = std::max(zoom_x, pieces(32, cube_width / bin));
-    zoom_y = std::max(zoom_y, pieces(32, cube_height / bin));
+    zoom_x = std::max(zoom_x, ceil_div(32, cube_width / bin));
+    zoom_y = std::max(zoom_y, ceil_div(32, cube_height / bin));
   }
   const int panel_width = cube_width / bin * zoom_x;
   const int panel_height = cube_height / bin * zoom_y;

@@ -28,7 +28,11 @@ class Builder {
       if (measure_of_values() != Measure::intensity) refuse_view();
       return add_color();
     }
-    cube_.media == Media::stokes ? build_stokes() : build_spectral();
+    if (cube_.media == Media::stokes) {
+      build_stokes();
+    } else {
+      build_spectral();
+    }
   }
 
  private:
@@ -88,7 +92,7 @@ class Builder {
     if (view_ != View::overview && quantity != quantity_of(view_) && (view_ != View::s0 || quantity)) refuse_view();
     Panel panel{quantity ? info_of(*quantity).title : cube_.quantity == "intensity" ? "Intensity" : cube_.quantity};
     panel.measure = measure;
-    if (cube_.has_note(assumed_values_note)) panel.standing = Standing::assumed;
+    if (cube_.provenance.assumed) panel.standing = Standing::assumed;
     if (view_ != View::overview || bands_.size() == 1) {
       // Angles and degrees have no mean.
       if (measure != Measure::intensity && measure != Measure::signed_intensity) bands_ = {bands_[bands_.size() / 2]};

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "optics/colorimetry.hpp"
 #include "view/color.hpp"
 
 namespace spi {

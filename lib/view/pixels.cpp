@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "view/pixels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "base/simd-inl.hpp"
+#include "numeric/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace spi::HWY_NAMESPACE {
@@ -52,14 +52,14 @@ void map_row(const float* values, float low, float high, const Color* map, const
   });
 }
 
-void encode_row(const std::array<const float*, 3>& rgb, float white, Color* out, int length) {
+void encode_row(const std::array<const float*, 3>& rgb, float full_scale, Color* out, int length) {
   for_vectors(length, [&](int x, int count) HWY_ATTR {
     Ints color = ints(0xFF);
     Vec sum = all(0);
     for (const float* channel : rgb) {
       sum += load(channel + x, count);
       // The sRGB curve to within a count, from roots alone.
-      const Vec linear = clamped(load(channel + x, count) * all(1 / white), 1);
+      const Vec linear = clamped(load(channel + x, count) * all(1 / full_scale), 1);
       const Vec root = hn::Sqrt(linear);
       const Vec curve = hn::MulAdd(
           root, all(221.6F), hn::MulAdd(hn::Sqrt(root), all(70.2F), hn::MulAdd(linear, all(-18.3F), all(-18.5F))));
@@ -155,8 +155,8 @@ void map_colors(const float* values, float low, float high, const ColorMap& map,
   HWY_DYNAMIC_DISPATCH(map_row)(values, low, high, map.data(), strength, full_strength, out, length);
 }
 
-void encode_colors(const std::array<const float*, 3>& rgb, float white, Color* out, int length) {
-  HWY_DYNAMIC_DISPATCH(encode_row)(rgb, white, out, length);
+void encode_colors(const std::array<const float*, 3>& rgb, float full_scale, Color* out, int length) {
+  HWY_DYNAMIC_DISPATCH(encode_row)(rgb, full_scale, out, length);
 }
 
 void pack_rows(const Color* upper, const Color* lower, int y, Frame& picture) {

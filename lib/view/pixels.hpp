@@ -11,8 +11,8 @@ namespace spi {
 void map_colors(const float* values, float low, float high, const ColorMap& map, const float* strength,
                 float full_strength, Color* out, int length);
 
-/// Linear R, G and B, of which `white` is full scale, as sRGB.
-void encode_colors(const std::array<const float*, 3>& rgb, float white, Color* out, int length);
+/// Linear R, G and B, from 0 to `full_scale`, as sRGB.
+void encode_colors(const std::array<const float*, 3>& rgb, float full_scale, Color* out, int length);
 
 /// Writes rows `y` and `y + 1` of a BGRx, RGB or I420 picture; `lower` is ignored below the last row.
 void pack_rows(const Color* upper, const Color* lower, int y, Frame& picture);

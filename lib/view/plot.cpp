@@ -82,7 +82,11 @@ void Axes::draw(const Pen& pen, const Plot& plot) const {
 void Axes::draw_curve(const Pen& pen, const Curve& curve, double largest_step) const {
   std::vector<std::array<double, 2>> stroke;
   const auto finish = [&] {
-    stroke.size() == 1 ? pen.dot(stroke[0], 2.2, palette(curve.color)) : pen.stroke(stroke, 1.6, palette(curve.color));
+    if (stroke.size() == 1) {
+      pen.dot(stroke[0], 2.2, palette(curve.color));
+    } else {
+      pen.stroke(stroke, 1.6, palette(curve.color));
+    }
     stroke.clear();
   };
   for (std::size_t index = 0; index < curve.x.size(); ++index) {

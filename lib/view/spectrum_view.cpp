@@ -5,7 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "io/stored_frame.hpp"
-#include "probe/region_means.hpp"
+#include "measure/region_means.hpp"
 #include "view/pen.hpp"
 #include "view/pixels.hpp"
 #include "view/plot.hpp"
@@ -54,7 +54,9 @@ class SpectrumView::Work {
 
   void draw(const Frame& cube, Frame& picture) {
     const auto measured = measure_regions(cube, regions_);
-    if (const float top = top_for(measured); top != top_) draw_ground(top);
+    const bool new_notes = notes_ != cube.format.notes;
+    notes_ = cube.format.notes;
+    if (const float top = top_for(measured); top != top_ || new_notes) draw_ground(top);
     std::copy_n(ground_.row(0), width * height, canvas_.row(0));
     scene_view_.draw(cube, scene_);
     cv::Mat shown(scene_box_.height, scene_box_.width, CV_8UC4, canvas_.row(scene_box_.y) + scene_box_.x, 4UL * width);
@@ -65,12 +67,15 @@ class SpectrumView::Work {
       const Pen pen(canvas_);
       for (std::size_t region = 0; region < regions_.size(); ++region) {
         const int color = static_cast<int>(region);
-        plot == axes_.size() ? outline(pen, regions_[region].box, color)
-                             : axes_[plot].draw_curve(pen, {"", x_, curve(measured[region], quantities_[plot]), color},
-                                                      quantities_[plot] == Quantity::aolp ? 90 : INFINITY);
+        if (plot == axes_.size()) {
+          outline(pen, regions_[region].box, color);
+        } else {
+          axes_[plot].draw_curve(pen, {"", x_, curve(measured[region], quantities_[plot]), color},
+                                 quantities_[plot] == Quantity::aolp ? 90 : INFINITY);
+        }
       }
     });
-    parallel_for(height, 72, [&](int begin, int end) {
+    parallel_for(height, 2 * grain_for(height / 2), [&](int begin, int end) {
       for (int y = begin; y < end; y += 2) pack_rows(canvas_.row(y), canvas_.row(y + 1), y, picture);
     });
   }
@@ -162,7 +167,7 @@ class SpectrumView::Work {
                  regions_.size() > 8 ? 236 : 480, line},
                 palette(region));
     }
-    auto notes = format.notes;
+    auto notes = notes_;
     if (!format.band_names.empty()) notes.push_back("bands: " + join(format.band_names, ", "));
     pen.write(join(notes, " · "), {scene_room.x, footer_y + line / 2, width - 2 * scene_room.x, line}, caution);
   }
@@ -179,6 +184,7 @@ class SpectrumView::Work {
   Canvas canvas_;
   std::vector<Axes> axes_;
   float top_ = 0;
+  std::vector<std::string> notes_;
 };
 
 SpectrumView::SpectrumView(const Format& cube, const ViewOptions& options)

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "base/rows.hpp"
-#include "base/statistics.hpp"
 #include "cube/empty_bands.hpp"
+#include "numeric/rows.hpp"
+#include "numeric/statistics.hpp"
 #include "view/pixels.hpp"
 
 namespace spi {
@@ -39,7 +39,7 @@ float HeldScale::update(const float* values, std::ptrdiff_t count) {
 }
 
 Format Visualizer::configure(const Format& cube, const ViewOptions& options, Pixels pixels) {
-  if (cube.media != cube_.media || cube.quantity != cube_.quantity) intensity_ = white_ = {};
+  if (cube.media != cube_.media || cube.quantity != cube_.quantity) forget_scales();
   cube_ = cube;
   options_ = options;
   legend_.reset();
@@ -50,6 +50,8 @@ Format Visualizer::configure(const Format& cube, const ViewOptions& options, Pix
   picture.height = layout_->height;
   return picture;
 }
+
+void Visualizer::forget_scales() { intensity_ = color_scale_ = {}; }
 
 void Visualizer::blend(CubeView cube) {
   const int bin = layout_->bin;
@@ -80,7 +82,7 @@ void Visualizer::blend(CubeView cube) {
   if (terms.empty()) return;
   // In the order of the planes, so that each is read from memory once, in long runs.
   std::ranges::stable_sort(terms, {}, &Term::plane);
-  parallel_for(blended_.height, pieces(4096, bin * cube.width), [&](int begin, int end) {
+  parallel_for(blended_.height, ceil_div(4096, bin * cube.width), [&](int begin, int end) {
     const int length = (end - begin) * bin * cube.width;
     const Cube sums(blended_.count, 1, padded(length));
     std::fill_n(sums.data, sums.size(), 0);
@@ -112,7 +114,8 @@ std::vector<Range> Visualizer::ranges() {
   std::vector<Range> ranges;
   for (const auto& panel : sheet_->panels) {
     ranges.push_back(by_measure[static_cast<int>(panel.measure)]);
-    if (panel.color && stated == 0) ranges.back().high = white_.update(planes_[panel.first_blend + 1], blended_.area());
+    if (panel.color && stated == 0)
+      ranges.back().high = color_scale_.update(planes_[panel.first_blend + 1], blended_.area());
   }
   return ranges;
 }
@@ -142,15 +145,19 @@ void Visualizer::draw(const Frame& cube, Frame& picture) {
   blend(cube.cube());
   const auto& layout = *layout_;
   const auto scales = ranges();
-  if (options_.legend && (!legend_ || scales != legend_ranges_)) {
-    legend_.emplace(*sheet_, layout, scales, cube_.notes, options_.max_degree);
+  if (options_.legend && (!legend_ || scales != legend_ranges_ || cube.format.notes != legend_notes_)) {
+    legend_.emplace(*sheet_, layout, scales, cube.format.notes, options_.max_degree);
     legend_ranges_ = scales;
+    legend_notes_ = cube.format.notes;
   }
   const auto draw_row = [&](int y, float* scratch, Color* out) {
     int done = 0;
     const auto surround = [&](int until) {
-      legend_ ? std::copy(legend_->row(y) + done, legend_->row(y) + until, out + done)
-              : std::fill_n(out + done, until - done, 0xFF000000);
+      if (legend_) {
+        std::copy(legend_->row(y) + done, legend_->row(y) + until, out + done);
+      } else {
+        std::fill_n(out + done, until - done, 0xFF000000);
+      }
     };
     for (std::size_t index = 0; index < layout.panels.size(); ++index) {
       const auto& box = layout.panels[index];
@@ -162,7 +169,8 @@ void Visualizer::draw(const Frame& cube, Frame& picture) {
     }
     surround(layout.width);
   };
-  parallel_for(layout.height, 64, [&](int begin, int end) {
+  // Rows are packed in pairs.
+  parallel_for(layout.height, 2 * grain_for(layout.height / 2, 4), [&](int begin, int end) {
     const Floats scratch(2L * padded(blended_.width));
     std::vector<Color> upper(layout.width);
     std::vector<Color> lower(layout.width);

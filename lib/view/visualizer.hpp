@@ -25,6 +25,7 @@ class Visualizer {
   Format configure(const Format& cube, const ViewOptions& options, Pixels pixels);
 
   void draw(const Frame& cube, Frame& picture);
+  void forget_scales();
 
   const Sheet& sheet() const { return *sheet_; }
 
@@ -39,8 +40,9 @@ class Visualizer {
   std::optional<PictureLayout> layout_;
   std::optional<Legend> legend_;
   std::vector<Range> legend_ranges_;
+  std::vector<std::string> legend_notes_;
   HeldScale intensity_;
-  HeldScale white_;
+  HeldScale color_scale_;
   Cube blended_;
   std::vector<const float*> planes_;  // for each blend: in `blended_`, or in the cube itself
 };

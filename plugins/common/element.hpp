@@ -5,8 +5,9 @@
 #include <span>
 #include <variant>
 
+#include "base/cache.hpp"
 #include "base/job.hpp"
-#include "base/remembered.hpp"
+#include "common/plugin.hpp"
 #include "common/property.hpp"
 #include "cube/frame.hpp"
 #include "io/playlist.hpp"
@@ -28,6 +29,9 @@ class Context {
 
   /// Posts a warning, unless this stream has had the same one.
   virtual void warn(const std::string& text) = 0;
+
+  /// Logs a decision in the element's debug category.
+  virtual void log(const std::string& text) = 0;
 
   /// Posts a message named after the element.
   virtual void post(const Fields& fields) = 0;
@@ -54,15 +58,28 @@ class Element {
   Context* context_ = nullptr;
 };
 
+/// How a filter's output follows from its input, as far as its settings tell before any stream comes. Caps negotiate
+/// through it in both directions.
+struct Proportions {
+  enum class Size { kept, usually_kept, halved, unrelated };
+
+  Size size = Size::kept;
+  int frames_to_a_result = 1;
+};
+
 class Filter : public Element {
  public:
-  /// Returns the output's format. Called before the first frame, and when the input's format or a property changes.
+  /// A filter that differs from the default hides this with its own, which takes its settings.
+  static Proportions proportions(const auto& /*settings*/) { return {}; }
+
+  /// Returns the output's format. Called before the first frame, after a flush, and when a property or the input's
+  /// format changes. It is not shown the input's notes, and a cube's own notes are put after those.
   virtual Format configure(const Format& input) = 0;
 
   /// Fills `output`, and may amend its stamp, notes and instrument. False yields no frame.
   virtual bool process(const Frame& input, Frame& output) = 0;
 
-  /// After a flush, which leaves no frame in hand.
+  /// After a flush. It forgets all that it has learned from frames.
   virtual void reset() {}
 
   /// At the end of the stream.
@@ -103,11 +120,13 @@ class With : public Base {
 struct Port {
   std::vector<Media> media = {};
   std::vector<Pixels> pixels = {};
+  const char* limits = "";  // further fields, as in a caps string
 };
 
 inline const Port sensor_frames{{Media::video}, {Pixels::gray16_le, Pixels::gray16_be, Pixels::gray8}};
 inline const Port spectral_cubes{{Media::spectral}};
 inline const Port stokes_cubes{{Media::stokes}};
+inline const Port full_stokes_cubes{{Media::stokes}, {}, ", components=4"};
 inline const Port any_cubes{{Media::stokes, Media::spectral}};
 
 struct About {
@@ -123,21 +142,26 @@ struct Blueprint {
   std::any defaults;
   std::vector<Property> properties;
   std::unique_ptr<Element> (*make)();
+  Proportions (*proportions)(const std::any& settings) = nullptr;  // of a filter
+  bool observes = false;
+  GstDebugCategory* category = nullptr;
 };
-
-/// Makes a filter, a source or a sink, according to the ports that the blueprint has.
-bool register_element(GstPlugin* plugin, Blueprint blueprint);
-
-/// The elements of the plugin that is being linked.
-[[gnu::visibility("hidden")]] std::vector<Blueprint (*)()>& plugin_elements();
 
 /// One of these, at namespace scope, adds an element to its plugin.
 template <class Class>
 struct Registration {
   Registration() {
     plugin_elements().push_back([] {
-      return Blueprint{Class::about(), typename Class::Settings(), Class::properties().list,
-                       []() -> std::unique_ptr<Element> { return std::make_unique<Class>(); }};
+      using Settings = typename Class::Settings;
+      Blueprint blueprint{Class::about(), Settings(), Class::properties().list,
+                          []() -> std::unique_ptr<Element> { return std::make_unique<Class>(); }};
+      if constexpr (std::is_base_of_v<Filter, Class>) {
+        blueprint.proportions = [](const std::any& settings) {
+          return Class::proportions(std::any_cast<const Settings&>(settings));
+        };
+        blueprint.observes = std::is_base_of_v<Observer, Class>;
+      }
+      return blueprint;
     });
   }
 };

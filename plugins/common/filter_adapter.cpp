@@ -1,161 +1,294 @@
-// On GstElement itself: GstBaseTransform has no way to stop a long transform, and cannot change its caps on account of
-// the frame in hand.
-#include <atomic>
+// GstBaseTransform answers the caps queries, asks downstream about allocation, skips late frames and copies metas. Our
+// part is what it cannot know: the output's format follows from the input's only through the element, and a frame may
+// amend it.
+#include <gst/base/gstbasetransform.h>
 
-#include "common/host.hpp"
+#include <deque>
+#include <utility>
+
 #include "common/inlet.hpp"
+#include "common/latency.hpp"
+#include "common/neighbors.hpp"
 #include "common/outlet.hpp"
+#include "common/proportions.hpp"
+#include "common/wrong_links.hpp"
 
 namespace spi::gst {
 namespace {
 
-GstPad* add_pad(GstElement* owner, const char* name) {
-  GstPad* pad = gst_pad_new_from_template(gst_element_get_pad_template(owner, name), name);
-  gst_element_add_pad(owner, pad);
-  return pad;
+GstBaseTransformClass* base_transform_class() {
+  return GST_BASE_TRANSFORM_CLASS(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
 }
 
 class FilterHost : public Host {
  public:
   FilterHost(GstElement* owner, const Blueprint& blueprint)
       : Host(owner, blueprint),
-        sink_(add_pad(owner, "sink")),
-        src_(add_pad(owner, "src")),
-        inlet_(sink_, blueprint.about),
-        outlet_(src_, blueprint.about) {
-    gst_pad_set_chain_function(sink_, [](GstPad*, GstObject* parent, GstBuffer* buffer) {
-      return of<FilterHost>(parent).chain(Ref<GstBuffer>(buffer));
-    });
-    gst_pad_set_event_function(sink_, [](GstPad*, GstObject* parent, GstEvent* event) {
-      return of<FilterHost>(parent).sink_event(Ref<GstEvent>(event));
-    });
-    gst_pad_set_query_function(sink_, ([](GstPad* pad, GstObject* parent, GstQuery* query) -> gboolean {
-                                 return of<FilterHost>(parent).inlet_.answer(query) ||
-                                        gst_pad_query_default(pad, parent, query);
-                               }));
-    gst_pad_set_query_function(
-        src_, [](GstPad*, GstObject* parent, GstQuery* query) { return of<FilterHost>(parent).src_query(query); });
+        base_(GST_BASE_TRANSFORM(owner)),
+        inlet_(base_->sinkpad, *this),
+        outlet_(base_->srcpad, *this) {
+    gst_base_transform_set_passthrough(base_, blueprint.observes);
+    gst_base_transform_set_prefer_passthrough(base_, FALSE);
+    gst_base_transform_set_qos_enabled(base_, TRUE);
   }
 
   GstStateChangeReturn change_state(GstStateChange change) {
-    if (change == GST_STATE_CHANGE_READY_TO_PAUSED) {
-      resume();
-      if (guard([&] { return make_element(), GST_FLOW_OK; }) != GST_FLOW_OK) return GST_STATE_CHANGE_FAILURE;
-    }
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !start()) return GST_STATE_CHANGE_FAILURE;
     // Before the pads are shut, since that waits for the frame in hand.
     if (change == GST_STATE_CHANGE_PAUSED_TO_READY) cancel();
-    const auto result = GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_ELEMENT))->change_state(owner_, change);
+    const auto result = GST_ELEMENT_CLASS(base_transform_class())->change_state(owner_, change);
     if (change == GST_STATE_CHANGE_PAUSED_TO_READY) {
-      destroy_element();
+      stop();
       inlet_.clear();
       outlet_.clear();
-      configured_ = false;
-      refused_ = false;
+      recent_metas_.clear();
+      processing_time_.clear();
+      state_ = State::unconfigured;
     }
     return result;
   }
 
- private:
-  void configure() {
-    configured_ = false;
-    outlet_.forget_format();
-    const auto format = element<Filter>().configure(inlet_.layout().format);
-    outlet_.set_format(format);
-    configured_ = true;
-    const auto period = static_cast<GstClockTime>(format.rate.time_of(1));
-    if (latency_.exchange(period) != period)
-      gst_element_post_message(owner_, gst_message_new_latency(GST_OBJECT(owner_)));
+  GstCaps* transform_caps(GstPadDirection direction, const GstCaps* caps, GstCaps* filter) {
+    auto across = caps_across(about(), proportions(), direction, caps);
+    return filter ? gst_caps_intersect_full(filter, across.get(), GST_CAPS_INTERSECT_FIRST) : across.release();
   }
 
-  GstFlowReturn chain(Ref<GstBuffer> input) {
-    if (refused_) return GST_FLOW_ERROR;
-    Ref<GstBuffer> output;
-    const auto flow = guard([&] {
-      const bool relinked = gst_pad_check_reconfigure(src_) != FALSE;
-      if (refresh_settings() || relinked || !configured_) configure();
-      Mapping mapping(input.get(), inlet_.layout(), GST_MAP_READ);
-      mapping.frame.stamp = inlet_.stamp_of(input.get());
-      if (auto* observer = dynamic_cast<Observer*>(&element<Filter>())) {
-        observer->observe(mapping.frame);
-        output.reset(gst_buffer_ref(input.get()));
-        return GST_FLOW_OK;
-      }
-      output = outlet_.produce(mapping.frame.stamp,
-                               [&](Frame& frame) { return element<Filter>().process(mapping.frame, frame); });
-      return GST_FLOW_OK;
-    });
-    input.reset();  // so that upstream has it back while downstream works
-    return output ? gst_pad_push(src_, output.release()) : flow;
+  gboolean query(GstPadDirection direction, GstQuery* query) {
+    // The base class negotiates before it answers this.
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION && direction == GST_PAD_SINK &&
+        (state_ != State::configured || negotiate() != GST_FLOW_OK))
+      return FALSE;
+    if (!base_transform_class()->query(base_, direction, query)) return FALSE;
+    attend_to_wrong_link(*this, direction == GST_PAD_SINK ? base_->sinkpad : base_->srcpad, query);
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && direction == GST_PAD_SRC) add_latency(query);
+    return TRUE;
   }
 
   gboolean sink_event(Ref<GstEvent> event) {
     switch (GST_EVENT_TYPE(event.get())) {
       case GST_EVENT_CAPS:
-        // A refusal is reported here and ends the stream at the next buffer, so upstream adds no "not-negotiated".
-        refused_ = guard([&] {
-                     GstCaps* caps = nullptr;
-                     gst_event_parse_caps(event.get(), &caps);
-                     inlet_.set_caps(caps);
-                     refresh_settings();
-                     gst_pad_check_reconfigure(src_);
-                     configure();
-                     return GST_FLOW_OK;
-                   }) == GST_FLOW_ERROR;
+        take_caps(event.get());
         return TRUE;
       case GST_EVENT_FLUSH_START:
         cancel();
         break;
       case GST_EVENT_FLUSH_STOP:
         resume();
-        guard([&] { return element<Filter>().reset(), GST_FLOW_OK; });
+        recent_metas_.clear();
+        log("a flush resets what was learned");
+        guard([&] { element<Filter>().reset(); });
+        if (state_ == State::configured) state_ = State::outdated;
         break;
       case GST_EVENT_EOS:
-        if (configured_) guard([&] { return element<Filter>().finish(), GST_FLOW_OK; });
+        if (state_ == State::configured || state_ == State::outdated) guard([&] { element<Filter>().finish(); });
         break;
       default:
         break;
     }
-    return gst_pad_event_default(sink_, GST_OBJECT(owner_), event.release());
+    return base_transform_class()->sink_event(base_, event.release());
   }
 
-  gboolean src_query(GstQuery* query) {
-    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-      answer_caps(src_, query);
+  gboolean src_event(Ref<GstEvent> event) {
+    // A slow display must not cost a recording beside it, a probe's table or a group of views their frames.
+    if (GST_EVENT_TYPE(event.get()) == GST_EVENT_QOS &&
+        (blueprint_.observes || proportions().frames_to_a_result > 1 || forks_downstream(base_->srcpad)))
       return TRUE;
-    }
-    if (!gst_pad_query_default(src_, GST_OBJECT(owner_), query)) return FALSE;
-    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-      // An element that keeps up takes at most one frame's time; without it, video sinks would drop frames as late.
-      gboolean live = FALSE;
-      GstClockTime least = 0;
-      GstClockTime most = 0;
-      gst_query_parse_latency(query, &live, &least, &most);
-      const GstClockTime own = latency_;
-      gst_query_set_latency(query, live, least + own, GST_CLOCK_TIME_IS_VALID(most) ? most + own : most);
-    }
-    return TRUE;
+    return base_transform_class()->src_event(base_, event.release());
   }
 
-  GstPad* const sink_;
-  GstPad* const src_;
-  std::atomic<GstClockTime> latency_ = 0;
+  GstFlowReturn submit(gboolean discont, Ref<GstBuffer> input) {
+    stamp_ = inlet_.stamp_of(input.get());
+    const auto flow = negotiate();
+    return flow == GST_FLOW_OK ? base_transform_class()->submit_input_buffer(base_, discont, input.release()) : flow;
+  }
+
+  GstFlowReturn generate(GstBuffer** output) {
+    // Released on return, so that upstream has it back while downstream works.
+    Ref<GstBuffer> input(std::exchange(base_->queued_buf, nullptr));
+    if (!input) return GST_FLOW_OK;
+    const bool measured = inlet_.holds_a_measurement(input.get());
+    if (!measured && !blueprint_.observes) return skip(input.get());
+    const GstClockTime began = gst_util_get_timestamp();
+    const auto flow = guard([&] {
+      if (blueprint_.observes) {
+        if (measured) observe(input.get());
+        *output = input.release();
+      } else {
+        *output = process(input.get()).release();
+      }
+    });
+    if (processing_time_.add(log_frame(stamp_, began)) && live_) {
+      log(cat("reports ", processing_time_.reported() / GST_MSECOND, " ms for a frame"));
+      gst_element_post_message(owner_, gst_message_new_latency(GST_OBJECT(owner_)));
+    }
+    return flow;
+  }
+
+  /// Whether a meta stays true of the result. The base class has left out those that describe memory.
+  bool keeps(const GstMeta* meta) const {
+    const auto& input = inlet_.layout().format;
+    const bool same_geometry = input.width == output_.width && input.height == output_.height;
+    for (const char* const* tag = gst_meta_api_type_get_tags(meta->info->api); tag && *tag; ++tag) {
+      const std::string_view name = *tag;
+      const bool geometric = name == GST_META_TAG_VIDEO_SIZE_STR || name == GST_META_TAG_VIDEO_ORIENTATION_STR;
+      if (geometric ? !same_geometry : name != GST_META_TAG_VIDEO_STR) return false;
+    }
+    return true;
+  }
+
+  Outlet& outlet() { return outlet_; }
+
+ private:
+  enum class State { unconfigured, configured, outdated, refused };
+
+  /// A refusal is reported here and ends the stream at the next buffer, so upstream adds no "not-negotiated".
+  void take_caps(GstEvent* event) {
+    GstCaps* caps = nullptr;
+    gst_event_parse_caps(event, &caps);
+    const auto flow = guard([&] {
+      if (!inlet_.set_caps(caps) && state_ == State::configured) return log("only the notes have changed");
+      refresh_settings();
+      configure();
+    });
+    if (flow == GST_FLOW_ERROR) state_ = State::refused;
+  }
+
+  void configure() {
+    state_ = State::unconfigured;
+    const auto& input = inlet_.layout().format;
+    output_ = element<Filter>().configure(without_notes(input));
+    if (outlet_.set_format(annotated(output_))) gst_base_transform_reconfigure_src(base_);
+    state_ = State::configured;
+    live_ = behind_live_source();
+    held_time_ = input.rate.time_of(proportions().frames_to_a_result - 1);
+  }
+
+  /// Follows new settings and downstream's new wishes, so that the base class finds the output's caps settled.
+  GstFlowReturn negotiate() {
+    if (state_ == State::refused) return GST_FLOW_ERROR;
+    return guard([&] {
+      if (refresh_settings() || state_ != State::configured) return configure();
+      if (!gst_pad_needs_reconfigure(base_->srcpad)) return;
+      if (!outlet_.is_welcome()) {
+        log("downstream no longer takes the output");
+        outlet_.forget_format();
+        configure();
+      } else if (outlet_.allocated() && forks_downstream(base_->srcpad)) {
+        // A tee passes no pool on, and asking through it would wait for its slowest branch.
+        gst_pad_check_reconfigure(base_->srcpad);
+      }
+    });
+  }
+
+  /// Pictures carry no notes, since a change would restart an encoder.
+  Format annotated(const Format& output) const {
+    return output.media == Media::video ? output : with_notes(output, inlet_.layout().format.notes);
+  }
+
+  GstFlowReturn skip(GstBuffer* input) const {
+    if (GST_BUFFER_PTS_IS_VALID(input))
+      gst_pad_push_event(base_->srcpad, gst_event_new_gap(GST_BUFFER_PTS(input), GST_BUFFER_DURATION(input)));
+    return GST_BASE_TRANSFORM_FLOW_DROPPED;
+  }
+
+  void observe(GstBuffer* input) {
+    Mapping mapping(input, inlet_.layout(), GST_MAP_READ);
+    mapping.frame.stamp = stamp_;
+    element<Observer>().observe(mapping.frame);
+    outlet_.set_format(annotated(output_));
+  }
+
+  Ref<GstBuffer> process(GstBuffer* input) {
+    Mapping mapping(input, inlet_.layout(), GST_MAP_READ);
+    mapping.frame.stamp = stamp_;
+    // A result has the time of its group's first frame, so it has that frame's metas and flags too.
+    recent_metas_.emplace_back(gst_buffer_copy_region(input, GST_BUFFER_COPY_METADATA, 0, -1));
+    while (std::ssize(recent_metas_) > proportions().frames_to_a_result) recent_metas_.pop_front();
+    const auto fill = [&](Frame& frame) {
+      frame.format = output_;
+      if (!element<Filter>().process(mapping.frame, frame)) return false;
+      output_ = frame.format;
+      frame.format = annotated(output_);
+      return true;
+    };
+    return outlet_.produce(stamp_, fill, [&](GstBuffer* output) {
+      base_transform_class()->copy_metadata(base_, recent_metas_.front().get(), output);
+    });
+  }
+
+  void add_latency(GstQuery* query) const {
+    gboolean live = FALSE;
+    GstClockTime least = 0;
+    GstClockTime most = 0;
+    gst_query_parse_latency(query, &live, &least, &most);
+    const GstClockTime own = held_time_ + processing_time_.reported();
+    gst_query_set_latency(query, live, least + own, GST_CLOCK_TIME_IS_VALID(most) ? most + own : most);
+  }
+
+  GstBaseTransform* const base_;
+  ProcessingTime processing_time_;
+  std::atomic<GstClockTime> held_time_ = 0;  // from a group's first frame to its last
 
   // The sink pad's stream lock guards these, and the element.
   Inlet inlet_;
   Outlet outlet_;
-  bool configured_ = false;
-  bool refused_ = false;
+  State state_ = State::unconfigured;
+  Format output_;  // with the element's own notes only
+  Stamp stamp_;    // of the frame in hand
+  std::deque<Ref<GstBuffer>> recent_metas_;
+  bool live_ = false;
 };
+
+FilterHost& filter_host(gpointer filter) { return Host::of<FilterHost>(filter); }
+
+void init_filter_class(GstElementClass* klass) {
+  klass->change_state = [](GstElement* owner, GstStateChange change) {
+    return filter_host(owner).change_state(change);
+  };
+  auto* base = GST_BASE_TRANSFORM_CLASS(klass);
+  base->transform_caps = [](GstBaseTransform* filter, GstPadDirection direction, GstCaps* caps, GstCaps* wanted) {
+    return filter_host(filter).transform_caps(direction, caps, wanted);
+  };
+  base->fixate_caps = [](GstBaseTransform* filter, GstPadDirection, GstCaps*, GstCaps* possible) {
+    gst_caps_unref(possible);
+    return gst_caps_ref(filter_host(filter).outlet().caps());
+  };
+  base->query = [](GstBaseTransform* filter, GstPadDirection direction, GstQuery* query) {
+    return filter_host(filter).query(direction, query);
+  };
+  base->decide_allocation = [](GstBaseTransform* filter, GstQuery* query) -> gboolean {
+    return filter_host(filter).outlet().decide_allocation(query);
+  };
+  base->propose_allocation = [](GstBaseTransform* filter, GstQuery*, GstQuery* query) -> gboolean {
+    if (gst_base_transform_is_passthrough(filter))
+      return base_transform_class()->propose_allocation(filter, nullptr, query);
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    return TRUE;
+  };
+  base->sink_event = [](GstBaseTransform* filter, GstEvent* event) {
+    return filter_host(filter).sink_event(Ref<GstEvent>(event));
+  };
+  base->src_event = [](GstBaseTransform* filter, GstEvent* event) {
+    return filter_host(filter).src_event(Ref<GstEvent>(event));
+  };
+  base->submit_input_buffer = [](GstBaseTransform* filter, gboolean discont, GstBuffer* input) {
+    return filter_host(filter).submit(discont, Ref<GstBuffer>(input));
+  };
+  base->generate_output = [](GstBaseTransform* filter, GstBuffer** output) {
+    return filter_host(filter).generate(output);
+  };
+  base->transform_meta = [](GstBaseTransform* filter, GstBuffer*, GstMeta* meta, GstBuffer*) -> gboolean {
+    return filter_host(filter).keeps(meta);
+  };
+  // generate_output takes its place, but without one the base class would work in place and ask for no allocation.
+  base->transform = [](GstBaseTransform*, GstBuffer*, GstBuffer*) { return GST_FLOW_NOT_SUPPORTED; };
+}
 
 }  // namespace
 
 Adapter filter_adapter() {
-  return {GST_TYPE_ELEMENT, "Filter/Converter/Video", static_cast<GParamFlags>(GST_PARAM_MUTABLE_PLAYING),
-          [](GstElementClass* klass) {
-            klass->change_state = [](GstElement* owner, GstStateChange change) {
-              return Host::of<FilterHost>(owner).change_state(change);
-            };
-          },
+  return {GST_TYPE_BASE_TRANSFORM, "Filter/Converter/Video", static_cast<GParamFlags>(GST_PARAM_MUTABLE_PLAYING),
+          init_filter_class,
           [](GstElement* owner, const Blueprint& blueprint) -> Host* { return new FilterHost(owner, blueprint); }};
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "common/caps.hpp"
 
@@ -16,23 +17,74 @@ GQuark Host::quark() {
 }
 
 void Host::set_property(guint index, const GValue* value) {
+  if (index == blueprint_.properties.size()) {
+    threads_ = g_value_get_int(value);
+    return;
+  }
   const std::scoped_lock lock(mutex_);
   blueprint_.properties[index].set(settings_, value);
+  given_.insert(index);
   settings_changed_ = true;
 }
 
 void Host::get_property(guint index, GValue* value) {
+  if (index == blueprint_.properties.size()) return g_value_set_int(value, threads_);
   const std::scoped_lock lock(mutex_);
   blueprint_.properties[index].get(settings_, value);
 }
 
-void Host::make_element() {
-  element_ = blueprint_.make();
-  element_->attach(*this);
+bool Host::start(const std::function<void()>& prepare) {
+  resume();
   warned_.clear();
+  failed_ = false;
+  started_ = true;
+  const auto flow = guard([&] {
+    element_ = blueprint_.make();
+    element_->attach(*this);
+    {
+      const std::scoped_lock lock(mutex_);
+      early_error_.emplace();
+      element_->adopt(settings_);
+      settings_changed_ = false;
+    }
+    log(cat("starts with ", thread_count(), " threads"));
+    warn_of_unused_properties();
+    if (prepare) prepare();
+  });
+  if (flow != GST_FLOW_OK) stop();
+  return flow == GST_FLOW_OK;
+}
+
+void Host::stop() {
+  started_ = false;
+  element_.reset();
   const std::scoped_lock lock(mutex_);
-  element_->adopt(settings_);
-  settings_changed_ = false;
+  early_error_.reset();
+}
+
+void Host::warn_of_unused_properties() {
+  std::vector<std::string> warnings;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const guint index : given_) {
+      const auto& property = blueprint_.properties[index];
+      const char* purpose = property.unused_purpose ? property.unused_purpose(settings_) : nullptr;
+      if (purpose) warnings.push_back(cat(property.name, "= has no effect here: it is for ", purpose, "."));
+    }
+  }
+  for (const auto& text : warnings) warn(text);
+}
+
+Proportions Host::proportions() {
+  const std::scoped_lock lock(mutex_);
+  return blueprint_.proportions(settings_);
+}
+
+GstClockTime Host::log_frame(const Stamp& stamp, GstClockTime began) {
+  const GstClockTime taken = gst_util_get_timestamp() - began;
+  GST_CAT_DEBUG_OBJECT(category(), owner_, "frame %" G_GINT64_FORMAT " took %.3f ms", stamp.number,
+                       static_cast<double>(taken) / GST_MSECOND);
+  return taken;
 }
 
 bool Host::refresh_settings() {
@@ -70,16 +122,26 @@ void Host::post_progress(GstProgressType type, const std::string& text) {
 void Host::post_error(Fault fault, const std::string& text) {
   const int code = std::array<int, 4>{GST_RESOURCE_ERROR_SETTINGS, GST_STREAM_ERROR_FORMAT, GST_RESOURCE_ERROR_READ,
                                       GST_RESOURCE_ERROR_WRITE}[static_cast<int>(fault)];
-  gst_element_message_full(owner_, GST_MESSAGE_ERROR, fault == Fault::stream ? GST_STREAM_ERROR : GST_RESOURCE_ERROR,
-                           code, g_utf8_make_valid(text.c_str(), -1), nullptr, __FILE__, GST_FUNCTION, __LINE__);
+  GST_CAT_WARNING_OBJECT(category(), owner_, "error: %s", text.c_str());
+  g_autoptr(GError) error = g_error_new_literal(fault == Fault::stream ? GST_STREAM_ERROR : GST_RESOURCE_ERROR, code,
+                                                adopt(g_utf8_make_valid(text.c_str(), -1)).c_str());
+  GstMessage* message = gst_message_new_error(GST_OBJECT(owner_), error, nullptr);
+  failed_ = true;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (early_error_) early_error_->remember(message);
+  }
+  gst_element_post_message(owner_, message);
 }
 
-GstFlowReturn Host::guard(const std::function<GstFlowReturn()>& work) noexcept {
-  GstFlowReturn flow = GST_FLOW_ERROR;
+GstFlowReturn Host::catching(const std::function<void()>& work) noexcept {
   try {
-    flow = work();
+    work();
+    return GST_FLOW_OK;
   } catch (const Cancelled&) {
-    flow = GST_FLOW_FLUSHING;
+    return GST_FLOW_FLUSHING;
+  } catch (const AlreadyReported&) {
+    log("downstream has refused the stream");
   } catch (const Error& error) {
     post_error(error.fault(), error.what());
   } catch (const std::bad_alloc&) {
@@ -89,18 +151,29 @@ GstFlowReturn Host::guard(const std::function<GstFlowReturn()>& work) noexcept {
   } catch (...) {
     post_error(Fault::stream, "Unexpected failure.");
   }
+  return GST_FLOW_ERROR;
+}
+
+GstFlowReturn Host::guard(const std::function<void()>& work) noexcept {
+  const auto flow = catching([&] {
+    const ThreadLimit limit(threads_);
+    work();
+  });
   // gst-launch waits for open progress to end.
   if (std::exchange(last_progress_, std::nullopt)) {
-    flow == GST_FLOW_OK ? post_progress(GST_PROGRESS_TYPE_COMPLETE, "done")
-                        : post_progress(GST_PROGRESS_TYPE_CANCELED, "stopped");
+    const bool done = flow == GST_FLOW_OK;
+    post_progress(done ? GST_PROGRESS_TYPE_COMPLETE : GST_PROGRESS_TYPE_CANCELED, done ? "done" : "stopped");
   }
   return flow;
 }
+
+void Host::log(const std::string& text) { GST_CAT_INFO_OBJECT(category(), owner_, "%s", text.c_str()); }
 
 void Host::warn(const std::string& text) {
   constexpr std::size_t most_remembered = 256;
   if (warned_.size() == most_remembered) warned_.clear();
   if (!warned_.insert(text).second) return;
+  GST_CAT_WARNING_OBJECT(category(), owner_, "warning: %s", text.c_str());
   gst_element_message_full(owner_, GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
                            g_utf8_make_valid(text.c_str(), -1), nullptr, __FILE__, GST_FUNCTION, __LINE__);
 }
@@ -108,6 +181,7 @@ void Host::warn(const std::string& text) {
 void Host::post(const Fields& fields) {
   GstStructure* structure = gst_structure_new_empty(blueprint_.about.name);
   for (const auto& field : fields) set_field(structure, field);
+  GST_CAT_DEBUG_OBJECT(category(), owner_, "%" GST_PTR_FORMAT, structure);
   gst_element_post_message(owner_, gst_message_new_element(GST_OBJECT(owner_), structure));
 }
 

@@ -1,36 +1,33 @@
 #pragma once
 
-#include "common/element.hpp"
+#include "common/host.hpp"
 #include "common/mapping.hpp"
 
 namespace spi::gst {
 
-/// The receiving side of an element. It lets the likely wrong streams link, so that it can name the missing step
-/// instead of leaving "not-negotiated".
+/// The receiving side of an element: its stream's format, and each buffer's place in that stream.
 class Inlet {
  public:
-  Inlet(GstPad* pad, const About& about) : pad_(pad), about_(about) {}
+  Inlet(GstPad* pad, Host& host) : pad_(pad), host_(host) {}
 
-  /// Answers the queries about caps and allocation; false for others. From any thread.
-  bool answer(GstQuery* query) const;
-
-  void set_caps(const GstCaps* caps);
+  /// True if more than the notes has changed.
+  bool set_caps(const GstCaps* caps);
   void clear();
 
   /// Refuses a stream that has had no caps.
   const Layout& layout() const;
 
+  /// For every buffer, also one that is then skipped, so that the count goes on.
   Stamp stamp_of(GstBuffer* buffer);
+
+  /// False for a buffer that is marked as a gap or as corrupted.
+  bool holds_a_measurement(GstBuffer* buffer) const;
 
  private:
   GstPad* pad_;
-  const About& about_;
+  Host& host_;
   std::optional<Layout> layout_;
   std::int64_t count_ = 0;
 };
-
-/// Answers a caps query with a pad's own caps and, where its peer has none of those, the ones that users wrongly link
-/// to it.
-void answer_caps(GstPad* pad, GstQuery* query);
 
 }  // namespace spi::gst

@@ -39,6 +39,12 @@ Mapping::Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access) : 
   }
 }
 
-Mapping::~Mapping() { video_.buffer ? gst_video_frame_unmap(&video_) : gst_buffer_unmap(buffer_, &cube_); }
+Mapping::~Mapping() {
+  if (video_.buffer) {
+    gst_video_frame_unmap(&video_);
+  } else {
+    gst_buffer_unmap(buffer_, &cube_);
+  }
+}
 
 }  // namespace spi::gst

@@ -1,38 +1,48 @@
 #pragma once
 
-#include "common/element.hpp"
-#include "common/handles.hpp"
-#include "common/mapping.hpp"
+#include "common/host.hpp"
+#include "common/pool.hpp"
 
 namespace spi::gst {
 
-/// The sending side of an element: its caps and its pool of buffers.
+/// The sending side of an element: its caps and its buffers.
 class Outlet {
  public:
-  Outlet(GstPad* pad, const About& about) : pad_(pad), about_(about) {}
-  Outlet(const Outlet&) = delete;
-  Outlet& operator=(const Outlet&) = delete;
-  ~Outlet() { clear(); }
+  Outlet(GstPad* pad, Host& host) : pad_(pad), host_(host) {}
 
-  /// Sends caps if the format is new. Refuses, naming the missing step, if downstream cannot take it.
-  void set_format(const Format& format);
-
-  /// A pooled buffer that `fill` has filled and stamped, or none if `fill` returns false. If `fill` amends the format,
-  /// the new caps go first.
-  Ref<GstBuffer> produce(const Stamp& stamp, const std::function<bool(Frame&)>& fill);
+  /// Sends caps if the format is new. Refuses, naming the missing step, if downstream cannot take it. True if its
+  /// buffers differ from those before, so that downstream must be asked about their allocation.
+  bool set_format(const Format& format);
 
   /// Makes the next `set_format` ask downstream again.
   void forget_format() { layout_.reset(); }
+
+  /// Whether downstream still takes the format, after it has asked for a new negotiation.
+  bool is_welcome() const;
+
+  /// For the base class's `decide_allocation`.
+  bool decide_allocation(GstQuery* query);
+
+  /// A buffer that `fill` has filled and stamped, or none if `fill` returns false. If `fill` amends the format, the new
+  /// caps go first. `prepare` is given the buffer before it is stamped.
+  Ref<GstBuffer> produce(const Stamp& stamp, const std::function<bool(Frame&)>& fill,
+                         const std::function<void(GstBuffer*)>& prepare = {});
+
+  /// Whether its buffers have been decided on since their shape last changed.
+  bool allocated() const { return allocated_; }
+
+  GstCaps* caps() const { return caps_.get(); }
   void clear();
 
  private:
-  void make_pool();
+  [[noreturn]] void refuse(const Format& format) const;
 
   GstPad* pad_;
-  const About& about_;
+  Host& host_;
   std::optional<Layout> layout_;
-  Ref<GstBufferPool> pool_;
-  std::size_t pooled_bytes_ = 0;
+  Ref<GstCaps> caps_;
+  Pool pool_;
+  bool allocated_ = false;
   std::optional<std::int64_t> next_number_;
 };
 

@@ -1,12 +1,12 @@
 // Compiled into every plugin, with that plugin's name and description.
-#include <algorithm>
+#include "common/plugin.hpp"
 
-#include "common/element.hpp"
+#include <algorithm>
 
 namespace spi::gst {
 
-std::vector<Blueprint (*)()>& plugin_elements() {
-  static std::vector<Blueprint (*)()> elements;
+std::vector<Description>& plugin_elements() {
+  static std::vector<Description> elements;
   return elements;
 }
 
@@ -14,7 +14,7 @@ std::vector<Blueprint (*)()>& plugin_elements() {
 
 static gboolean register_elements(GstPlugin* plugin) noexcept {
   return std::ranges::all_of(spi::gst::plugin_elements(),
-                             [&](auto describe) { return spi::gst::register_element(plugin, describe()); });
+                             [&](auto describe) { return spi::gst::register_element(plugin, describe); });
 }
 
 #define PACKAGE "gst-spi"

@@ -2,6 +2,7 @@
 
 #include <gst/gst.h>
 
+#include <algorithm>
 #include <any>
 #include <functional>
 #include <string>
@@ -14,9 +15,12 @@ namespace spi::gst {
 
 /// A GObject property that stands for one member of an element's settings, which a `std::any` holds.
 struct Property {
+  const char* name;
   std::function<GParamSpec*(const std::string& type_name, GParamFlags flags)> make_spec;
   std::function<void(std::any& settings, const GValue* value)> set;
   std::function<void(const std::any& settings, GValue* value)> get;
+  /// If it has no effect with these settings, what it is for; otherwise null.
+  std::function<const char*(const std::any& settings)> unused_purpose = {};
 };
 
 /// One value of an enum property. They are listed in the order of the C++ enum.
@@ -55,7 +59,7 @@ class Properties {
   /// For text, a switch or a frame rate.
   template <class Value, class Owner>
   Properties& add(const char* name, Value Owner::*member, const char* blurb) {
-    return bind(member, [=](const Value& initial, const std::string&, GParamFlags flags) {
+    return bind(name, member, [=](const Value& initial, const std::string&, GParamFlags flags) {
       if constexpr (std::is_same_v<Value, bool>) return g_param_spec_boolean(name, name, blurb, initial, flags);
       if constexpr (std::is_same_v<Value, std::string>)
         return g_param_spec_string(name, name, blurb, initial.empty() ? nullptr : initial.c_str(), flags);
@@ -68,7 +72,7 @@ class Properties {
   template <class Value, class Owner>
   Properties& add(const char* name, Value Owner::*member, const char* blurb, std::type_identity_t<Value> least,
                   std::type_identity_t<Value> most) {
-    return bind(member, [=](Value initial, const std::string&, GParamFlags flags) {
+    return bind(name, member, [=](Value initial, const std::string&, GParamFlags flags) {
       if constexpr (std::is_same_v<Value, int>) return g_param_spec_int(name, name, blurb, least, most, initial, flags);
       if constexpr (std::is_same_v<Value, double>)
         return g_param_spec_double(name, name, blurb, least, most, initial, flags);
@@ -78,18 +82,31 @@ class Properties {
   /// For an enum.
   template <class Value, class Owner>
   Properties& add(const char* name, Value Owner::*member, const char* blurb, const std::vector<Choice>& choices) {
-    return bind(member, [=](Value initial, const std::string& type_name, GParamFlags flags) {
+    return bind(name, member, [=](Value initial, const std::string& type_name, GParamFlags flags) {
       return g_param_spec_enum(name, name, blurb, register_choices(type_name, name, choices), static_cast<int>(initial),
                                flags);
     });
+  }
+
+  /// Setting one of these brings a warning, which ends in "it is for `purpose`", unless `used(settings)`.
+  Properties& only_for(const char* purpose, bool (*used)(const Settings&),
+                       std::initializer_list<std::string_view> names) {
+    for (auto& property : list) {
+      if (std::ranges::count(names, property.name) == 0) continue;
+      property.unused_purpose = [=](const std::any& settings) {
+        return used(std::any_cast<const Settings&>(settings)) ? nullptr : purpose;
+      };
+    }
+    return *this;
   }
 
   std::vector<Property> list;
 
  private:
   template <class Value, class Owner, class MakeSpec>
-  Properties& bind(Value Owner::*member, const MakeSpec& make_spec) {
-    list.push_back({[=](const std::string& type_name, GParamFlags flags) {
+  Properties& bind(const char* name, Value Owner::*member, const MakeSpec& make_spec) {
+    list.push_back({name,
+                    [=](const std::string& type_name, GParamFlags flags) {
                       return make_spec(Settings().*member, type_name, flags);
                     },
                     [=](std::any& settings, const GValue* value) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "common/element.hpp"
 #include "common/shared_settings.hpp"
 #include "demod/reconstructor.hpp"
@@ -32,12 +33,16 @@ class Reconstruction : public With<Filter, Settings> {
 
   Format configure(const Format& input) override {
     const auto& own = this->settings;
-    auto instrument = load_instrument(own.instrument, input.instrument);
+    const auto& instrument = instrument_.get(own.instrument, input.instrument);
     const auto mode = !own.self_calibrate                    ? Calibrating::off
                       : this->context().behind_live_source() ? Calibrating::beside
                                                              : Calibrating::waiting;
-    if (!reconstructor_ || !reconstructor_->serves(input, instrument, mode))
-      reconstructor_.emplace(input, std::move(instrument), mode);
+    if (!reconstructor_ || !reconstructor_->serves(input, instrument, mode)) {
+      reconstructor_.emplace(input, instrument, mode);
+      this->context().log(
+          cat("starts afresh, with plates of ", join(thicknesses(), " and "),
+              " mm, on bands remapped from: ", remapping_names[static_cast<int>(input.provenance.remapped_by)]));
+    }
     if (calibration_due()) check_writable(own.calibration_location, own.overwrite);
     if (calibration_due() && !own.self_calibrate)
       throw Error(Fault::settings, "calibration-location= needs self-calibrate=true.");
@@ -49,7 +54,7 @@ class Reconstruction : public With<Filter, Settings> {
     const auto report = reconstructor_->run(
         input, output, [&](const Problem& problem, CubeSpan stokes) { solve(problem, stokes, fields); },
         this->context().job());
-    warn_of(output.format);
+    warn_of(report);
     const auto& calibration = reconstructor_->calibration();
     if (calibration_due() && !calibration.searching()) {
       write_file(this->settings.calibration_location, output.format.instrument, this->settings.overwrite);
@@ -64,6 +69,8 @@ class Reconstruction : public With<Filter, Settings> {
     this->context().post(fields);
     return true;
   }
+
+  void reset() override { reconstructor_.reset(); }
 
   void finish() override {
     if (!calibration_due()) return;
@@ -87,14 +94,14 @@ class Reconstruction : public With<Filter, Settings> {
     return !this->settings.calibration_location.empty() && this->settings.calibration_location != written_;
   }
 
-  void warn_of(const Format& output) {
+  void warn_of(const Report& report) {
     if (reconstructor_->doubts_white()) this->context().warn(doubtful_white_warning);
-    if (output.has_note(notes::poor_fit)) {
+    if (report.poor_fit) {
       this->context().warn(
           "poor-fit: the residual is far above the noise, most likely from a wrong instrument file. Check its plates' "
           "material, thickness and angles, and the cube's wavelengths.");
     }
-    if (output.has_note(notes::spectral_lines)) {
+    if (report.spectral_lines) {
       this->context().warn(
           "spectral-lines: the spectrum has sharp features, such as a lamp's lines or fringes that the instrument file "
           "does not describe, and they can pass for polarization. Use a smooth lamp, or give remap or cubesrc a "
@@ -102,6 +109,7 @@ class Reconstruction : public With<Filter, Settings> {
     }
   }
 
+  InstrumentCache instrument_;
   std::optional<Reconstructor> reconstructor_;
   std::string written_;
 };

@@ -27,6 +27,12 @@ void init_class(gpointer klass, gpointer data) noexcept {
                                     blueprint.properties[index].make_spec(G_OBJECT_CLASS_NAME(klass), flags));
   }
 
+  constexpr int most_threads = 1024;
+  g_object_class_install_property(
+      object_class, blueprint.properties.size() + 1,
+      g_param_spec_int("n-threads", "n-threads", "The most threads to use; 0 takes OMP_NUM_THREADS, or else all cores",
+                       0, most_threads, 0, flags));
+
   auto* element_class = GST_ELEMENT_CLASS(klass);
   const auto& about = blueprint.about;
   gst_element_class_set_static_metadata(element_class, about.title, adapter.classification, about.description,
@@ -52,10 +58,12 @@ void init_instance(GTypeInstance* instance, gpointer) noexcept {
 
 }  // namespace
 
-bool register_element(GstPlugin* plugin, Blueprint blueprint) {
+bool register_element(GstPlugin* plugin, Description describe) {
+  auto blueprint = describe();
   const auto adapter = blueprint.about.input.media.empty()    ? source_adapter()
                        : blueprint.about.output.media.empty() ? sink_adapter()
                                                               : filter_adapter();
+  GST_DEBUG_CATEGORY_INIT(blueprint.category, blueprint.about.name, 0, blueprint.about.title);
   auto* data = new ElementType{std::move(blueprint), adapter};  // lives as long as the type: for good
   GTypeQuery parent;
   g_type_query(adapter.parent, &parent);

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "base/cache.hpp"
 #include "common/property.hpp"
 #include "instrument/instrument.hpp"
 #include "io/playlist.hpp"
-#include "reference/references.hpp"
 #include "sensor/counts.hpp"
+#include "sensor/references.hpp"
 
 // Groups of properties that several elements have.
 namespace spi::gst {
@@ -18,6 +19,19 @@ struct InstrumentSettings {
               "An instrument file (TOML) or a built-in name: mini-orrisp, mini-orrisp-dual, imx250mzr, imx250myr. Its "
               "tables replace the stream's");
   }
+};
+
+/// Reads the file that `instrument=` names once for each stream, so that it may be moved or edited meanwhile.
+class InstrumentCache {
+ public:
+  const Instrument& get(const std::string& location, const std::string& stream_text) {
+    const auto& named = file_.get({location}, [&] { return read_instrument(location); });
+    return merged_.get({location, stream_text}, [&] { return merged(parse_instrument(stream_text), named); });
+  }
+
+ private:
+  Cache<Instrument, std::string> file_;
+  Cache<Instrument, std::string, std::string> merged_;
 };
 
 struct SensorSettings : InstrumentSettings {

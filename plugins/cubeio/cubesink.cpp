@@ -17,7 +17,8 @@ class CubeSink : public With<Sink, CubeSinkSettings> {
     Port input = any_cubes;
     input.media.push_back(Media::video);
     input.pixels = sensor_frames.pixels;
-    input.pixels.insert(input.pixels.end(), {Pixels::rgb, Pixels::bgrx, Pixels::rgba64_le});
+    input.pixels.insert(input.pixels.end(), {Pixels::rgb, Pixels::bgrx, Pixels::rgba64_le, Pixels::bgr, Pixels::rgbx,
+                                             Pixels::rgba, Pixels::bgra, Pixels::rgba64_be, Pixels::argb64});
     return {"cubesink", "Cube sink", "Writes cubes and sensor frames as files that cubesrc and spisrc restore whole",
             input};
   }
@@ -41,7 +42,7 @@ class CubeSink : public With<Sink, CubeSinkSettings> {
   std::optional<Recorder> recorder_;
 };
 
-const Registration<CubeSink> registration;
+const Registration<CubeSink> cubesink_registration;
 
 }  // namespace
 }  // namespace spi::gst

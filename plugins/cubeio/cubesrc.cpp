@@ -3,7 +3,7 @@
 #include "common/shared_settings.hpp"
 #include "io/cube_file.hpp"
 #include "io/sequence.hpp"
-#include "reference/cube_leveler.hpp"
+#include "sensor/cube_leveler.hpp"
 
 namespace spi::gst {
 namespace {
@@ -11,6 +11,11 @@ namespace {
 struct CubeSourceSettings : Playback, CubeHints, ReferenceFiles {
   std::string location;
 };
+
+bool may_name_arrays(const CubeSourceSettings& settings) {
+  const auto extension = extension_of(settings.location);
+  return extension == ".npy" || std::ranges::count(cube_extensions, extension) == 0;
+}
 
 class CubeSource : public With<Source, CubeSourceSettings> {
  public:
@@ -30,7 +35,7 @@ class CubeSource : public With<Source, CubeSourceSettings> {
              {{"auto", "The one that matches wavelengths="}, {"first", "[band][y][x]"}, {"last", "[y][x][band]"}});
     add_references(table);
     add_playback(table);
-    return table;
+    return table.only_for("NumPy arrays", may_name_arrays, {"band-axis"});
   }
 
   std::unique_ptr<FrameSource> open() override {
@@ -39,6 +44,7 @@ class CubeSource : public With<Source, CubeSourceSettings> {
     for (const auto& file : list_files(settings.location, cube_extensions)) {
       entries.push_back({file.number, [this, path = file.path] { return open_frame(path); }});
     }
+    context().log(cat("reads ", entries.size(), " files"));
     return std::make_unique<Playlist>(std::move(entries), settings, settings.location);
   }
 
@@ -47,23 +53,23 @@ class CubeSource : public With<Source, CubeSourceSettings> {
     auto cube = open_cube(path, settings);
     std::shared_ptr<const CubeLeveler> leveler;
     if (settings.any()) {
-      leveler = leveler_.get({cube.format}, [&] {
+      leveler = leveler_.get({without_notes(cube.format)}, [&] {
         const auto references = References::for_cubes(settings, cube.format, settings, context().job());
         context().post({{"defects", references.defects.count()}});
-        return std::make_shared<const CubeLeveler>(references, cube.format);
+        return std::make_shared<const CubeLeveler>(references, without_notes(cube.format));
       });
     }
-    return {leveler ? leveler->output() : cube.format,
+    return {leveler ? with_notes(leveler->output(), cube.format.notes) : cube.format,
             [leveler, cube](Frame& frame) {
               cube.read(frame.cube(), leveler ? std::bind_front(&CubeLeveler::level, leveler) : RowStep());
             },
             cube.stamp};
   }
 
-  Remembered<std::shared_ptr<const CubeLeveler>, Format> leveler_;
+  Cache<std::shared_ptr<const CubeLeveler>, Format> leveler_;
 };
 
-const Registration<CubeSource> registration;
+const Registration<CubeSource> cubesrc_registration;
 
 }  // namespace
 }  // namespace spi::gst

@@ -13,7 +13,7 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
   static About about() {
     return {"dipsp", "Deep image prior",
             "Turns a channeled spectral cube into a Stokes cube, by fitting an untrained network to it (DIP-SP)",
-            spectral_cubes, stokes_cubes};
+            spectral_cubes, full_stokes_cubes};
   }
 
   static Properties<Settings> properties() {
@@ -38,7 +38,6 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
              "The most seconds of steps for a frame; 0 for no limit. A limit makes results depend on the machine", 0,
              1e6)
         .add("seed", &Settings::seed, "One seed and thread count give one result on a CPU", 0, G_MAXINT)
-
         .add("precision", &Settings::precision, "Of the convolutions",
              {{"auto", "bfloat16 on a CPU that has it"}, {"float32", "Always float32"}});
   }
@@ -46,6 +45,11 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
   Format configure(const Format& input) override {
     if (!solver_ || solver_->options() != static_cast<const FitOptions&>(settings)) solver_.emplace(settings);
     return Reconstruction::configure(input);
+  }
+
+  void reset() override {
+    solver_.reset();
+    Reconstruction::reset();
   }
 
  private:
@@ -56,7 +60,8 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
     fields["warm-start"] = report.warm_start;
     auto thicknesses = this->thicknesses();
     for (std::size_t index = 0; index < report.plate_shifts.size(); ++index) {
-      thicknesses[problem.leeways[index].plate] += report.plate_shifts[index] * problem.leeways[index].uncertainty_mm;
+      thicknesses[problem.tolerances[index].plate] +=
+          report.plate_shifts[index] * problem.tolerances[index].uncertainty_mm;
     }
     fields["fitted-thickness-mm"] = thicknesses;
   }
@@ -64,7 +69,7 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
   std::optional<DipSolver> solver_;
 };
 
-const Registration<DeepImagePrior> registration;
+const Registration<DeepImagePrior> dipsp_registration;
 
 }  // namespace
 }  // namespace spi::gst

@@ -1,7 +1,7 @@
 // spisrc location=raw/%03d.png instrument=rig.toml ! remap dark=dark white=white ! cubesink location=bands-%03d.hdr
 #include "common/element.hpp"
 #include "common/shared_settings.hpp"
-#include "demod/white_polarization.hpp"
+#include "plates/white_polarization.hpp"
 #include "spectrometer/frame_remapper.hpp"
 
 namespace spi::gst {
@@ -24,12 +24,16 @@ class Remap : public With<Filter, RemapSettings> {
     return table;
   }
 
+  static Proportions proportions(const Settings& /*settings*/) { return {Proportions::Size::unrelated}; }
+
   Format configure(const Format& input) override {
-    const auto instrument = load_instrument(settings.instrument, input.instrument);
+    const auto& instrument = instrument_.get(settings.instrument, input.instrument);
     const auto levels = settings.levels(input, instrument);
-    const auto& remapper = remapper_.get({input, instrument.text, levels, settings}, [&] {
+    const auto& remapper = remapper_.get({input, instrument, levels, settings}, [&] {
       FrameRemapper made(input, instrument, levels, settings, context().job());
       if (settings.any()) context().post({{"defects", made.defects}});
+      context().log(cat("remaps ", remapping_names[static_cast<int>(made.output().provenance.remapped_by)], " with ",
+                        describe(levels)));
       return made;
     });
     if (remapper.doubtful_white) context().warn(doubtful_white_warning);
@@ -42,10 +46,11 @@ class Remap : public With<Filter, RemapSettings> {
   }
 
  private:
-  Remembered<FrameRemapper, Format, std::string, Levels, ReferenceFiles> remapper_;
+  InstrumentCache instrument_;
+  Cache<FrameRemapper, Format, Instrument, Levels, ReferenceFiles> remapper_;
 };
 
-const Registration<Remap> registration;
+const Registration<Remap> remap_registration;
 
 }  // namespace
 }  // namespace spi::gst

@@ -1,9 +1,9 @@
 // spisrc num-buffers=100 ! remap ! stokesdemod ! stokesviz ! videoconvert ! autovideosink sync=false
-#include "camera/camera.hpp"
 #include "common/element.hpp"
 #include "common/shared_settings.hpp"
 #include "io/image_file.hpp"
 #include "io/sequence.hpp"
+#include "sensor/camera/camera.hpp"
 #include "sensor/dump.hpp"
 #include "sim/simulation.hpp"
 
@@ -14,13 +14,44 @@ struct SpiSourceSettings : SensorSettings, Playback, SimulationOptions, CameraOp
   SpiSourceSettings() { interfaces = default_interfaces(); }
 
   std::string location;
+
+  bool simulates() const { return location.empty() && camera_name.empty(); }
+  bool simulates(SimulatedScene wanted) const { return simulates() && scene == wanted; }
+  bool opens_a_camera() const { return !camera_name.empty(); }
 };
+
+/// Each source of frames has properties that the others ignore.
+void name_purposes(Properties<SpiSourceSettings>& table) {
+  using Own = const SpiSourceSettings&;
+  using enum SimulatedScene;
+  table
+      .only_for("the simulator", [](Own own) { return own.simulates(); },
+                {"scene", "flaws", "speckle", "noise", "seed", "overwrite"})
+      .only_for("the simulator", [](Own own) { return own.simulates() || (own.opens_a_camera() && own.live); },
+                {"is-live"})
+      .only_for("a simulated board",
+                [](Own own) { return own.simulates(white) || own.simulates(texture) || own.simulates(lines); },
+                {"polarization"})
+      .only_for("the simulator's scene=lines", [](Own own) { return own.simulates(lines); }, {"lines"})
+      .only_for("the simulator's scene=ground-glass", [](Own own) { return own.simulates(ground_glass); },
+                {"distance", "target-material", "ground-material", "shapes"})
+      .only_for("a simulated instrument", [](Own own) { return own.simulates() && own.scene != ground_glass; },
+                {"built-location"})
+      .only_for("a camera", [](Own own) { return own.opens_a_camera(); },
+                {"interfaces", "offset-x", "offset-y", "exposure", "gain", "features"})
+      .only_for("a camera or a headerless dump", [](Own own) { return !own.simulates(); }, {"pixel-format"})
+      .only_for("a camera or a headerless dump",
+                [](Own own) { return own.opens_a_camera() || (!own.simulates() && !own.pixel_format.empty()); },
+                {"width", "height"})
+      .only_for("files or the simulator", [](Own own) { return !own.opens_a_camera(); }, {"start-index", "stop-index"})
+      .only_for("files", [](Own own) { return !own.location.empty(); }, {"loop"});
+}
 
 /// Adds what the user knows to frames that say little of themselves.
 class Described : public FrameSource {
  public:
-  Described(std::unique_ptr<FrameSource> frames, SensorSettings settings)
-      : frames_(std::move(frames)), settings_(std::move(settings)) {}
+  Described(std::unique_ptr<FrameSource> frames, SensorSettings settings, Instrument named)
+      : frames_(std::move(frames)), settings_(std::move(settings)), named_(std::move(named)) {}
 
   Timeline timeline() const override { return frames_->timeline(); }
   void seek(std::int64_t time) override { frames_->seek(time); }
@@ -29,10 +60,12 @@ class Described : public FrameSource {
     auto frame = frames_->next(job);
     if (!frame) return frame;
     auto& format = frame->format;
-    const auto& instrument =
-        instrument_.get({format.instrument}, [&] { return load_instrument(settings_.instrument, format.instrument); });
+    const auto& [instrument, text] = described_.get({format.instrument}, [&] {
+      const auto both = merged(parse_instrument(format.instrument), named_);
+      return std::pair(both, text_of(both));
+    });
     format.levels = settings_.levels(format, instrument);
-    format.instrument = instrument.text;
+    format.instrument = text;
     if (!format.sensor_size) format.sensor_size = {format.width, format.height};
     return frame;
   }
@@ -40,7 +73,8 @@ class Described : public FrameSource {
  private:
   std::unique_ptr<FrameSource> frames_;
   SensorSettings settings_;
-  Remembered<Instrument, std::string> instrument_;
+  Instrument named_;
+  Cache<std::pair<Instrument, std::string>, std::string> described_;
 };
 
 class SpiSource : public With<Source, SpiSourceSettings> {
@@ -64,7 +98,7 @@ class SpiSource : public With<Source, SpiSourceSettings> {
               "camera is simulated");
     SensorSettings::add_to(table);
     add_playback(table);
-    return table.add("camera-name", &Settings::camera_name, "A GenICam camera's name, or auto for the only one")
+    table.add("camera-name", &Settings::camera_name, "A GenICam camera's name, or auto for the only one")
         .add("interfaces", &Settings::interfaces,
              "Where to look for cameras: any of gige (which broadcasts), usb and fake. GST_SPI_CAMERA_INTERFACES sets "
              "the default")
@@ -112,10 +146,13 @@ class SpiSource : public With<Source, SpiSourceSettings> {
         .add("truth-location", &Settings::truth_location,
              "Where to write the simulated scene's true cubes, such as truth-%05d.hdr")
         .add("overwrite", &Settings::overwrite, overwrite_blurb);
+    name_purposes(table);
+    return table;
   }
 
   std::unique_ptr<FrameSource> open() override {
-    const bool simulated = settings.location.empty() && settings.camera_name.empty();
+    const bool simulated = settings.simulates();
+    context().log(simulated ? "simulates" : cat("opens ", settings.location, settings.camera_name));
     const auto instrument =
         load_instrument(!simulated || !settings.instrument.empty() || settings.scene == SimulatedScene::ground_glass
                             ? settings.instrument
@@ -133,7 +170,7 @@ class SpiSource : public With<Source, SpiSourceSettings> {
     const CameraHooks hooks{clock, [this](const Losses& losses) { report(losses); },
                             [this](const std::string& text) { context().warn(text); }};
     auto frames = settings.location.empty() ? open_camera(settings, settings.rate, instrument, hooks) : open_files();
-    return std::make_unique<Described>(std::move(frames), settings);
+    return std::make_unique<Described>(std::move(frames), settings, instrument);
   }
 
  private:
@@ -158,7 +195,7 @@ class SpiSource : public With<Source, SpiSourceSettings> {
   }
 };
 
-const Registration<SpiSource> registration;
+const Registration<SpiSource> spisrc_registration;
 
 }  // namespace
 }  // namespace spi::gst

@@ -1,6 +1,6 @@
 // cubesrc location=vendor.hdr ! stokesdemod instrument=rig.toml ! cubesink location=stokes.hdr
 #include "common/reconstruction.hpp"
-#include "demod/rivals.hpp"
+#include "demod/methods/rivals.hpp"
 
 namespace spi::gst {
 namespace {
@@ -15,7 +15,7 @@ class Demodulator : public Reconstruction<DemodulatorSettings> {
  public:
   static About about() {
     return {"stokesdemod", "Stokes demodulator", "Turns a channeled spectral cube into a Stokes cube, live",
-            spectral_cubes, stokes_cubes};
+            spectral_cubes, full_stokes_cubes};
   }
 
   static Properties<Settings> properties() {
@@ -34,7 +34,7 @@ class Demodulator : public Reconstruction<DemodulatorSettings> {
   }
 };
 
-const Registration<Demodulator> registration;
+const Registration<Demodulator> stokesdemod_registration;
 
 }  // namespace
 }  // namespace spi::gst

@@ -38,6 +38,12 @@ class StokesViz : public With<Filter, ViewOptions> {
              0.001, 1);
   }
 
+  static Proportions proportions(const Settings& settings) {
+    // A plain view still gains a line as I420 where a side is odd.
+    const bool plain = !settings.legend && settings.view != View::overview && settings.view != View::spectrum;
+    return {plain ? Proportions::Size::usually_kept : Proportions::Size::unrelated};
+  }
+
   Format configure(const Format& input) override {
     const auto pixels = context().choose(about().output.pixels);
     if (settings.view == View::spectrum) return spectrum_.emplace(input, settings).picture_format(pixels);
@@ -54,16 +60,22 @@ class StokesViz : public With<Filter, ViewOptions> {
   }
 
   bool process(const Frame& input, Frame& output) override {
-    spectrum_ ? spectrum_->draw(input, output) : visualizer_.draw(input, output);
+    if (spectrum_) {
+      spectrum_->draw(input, output);
+    } else {
+      visualizer_.draw(input, output);
+    }
     return true;
   }
+
+  void reset() override { visualizer_.forget_scales(); }
 
  private:
   Visualizer visualizer_;
   std::optional<SpectrumView> spectrum_;
 };
 
-const Registration<StokesViz> registration;
+const Registration<StokesViz> stokesviz_registration;
 
 }  // namespace
 }  // namespace spi::gst

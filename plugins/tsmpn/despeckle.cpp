@@ -1,8 +1,7 @@
-// spisrc speckle=0.3 num-buffers=1 ! remap ! despeckle ! dipsp ! stokesviz ! videoconvert ! pngenc ! filesink
-// location=a.png
+// spisrc speckle=0.3 num-buffers=1 ! remap ! despeckle ! dipsp ! stokesviz ! cubesink location=a.png
+#include "base/error.hpp"
 #include "common/element.hpp"
 #include "model_settings.hpp"
-#include "sim/ground_glass.hpp"
 
 namespace spi::gst {
 namespace {
@@ -26,15 +25,16 @@ class Despeckle : public With<Filter, ModelSettings> {
   Format configure(const Format& input) override {
     if (input.quantity != "intensity")
       throw Error(Fault::stream, "despeckle works on light, not on ", input.quantity, ". Put it before stokesmap.");
-    const bool simulated_rig =
-        input.media == Media::stokes && (settings.model == "builtin" || input.has_note(notes::ground_glass));
-    const auto& model = model_.load(settings, simulated_rig ? "ground-glass" : "speckle");
+    const bool builtin_rig = input.media == Media::stokes && settings.model == "builtin";
+    const auto& model = model_.load(settings, builtin_rig ? "ground-glass" : "speckle");
     if (model.knows_a_rig() && input.media != Media::stokes) {
       throw Error(Fault::settings, "model=", settings.model,
                   " was trained on a polarization camera's frames. For a spectral cube, leave out model=.");
     }
     auto output = input;
-    output.set_note(model.despeckled_note());
+    output.provenance.despeckled_by = model.name();
+    output.set_note(cat(despeckled_note, model.name()));
+    context().log(cat("runs ", model.name()));
     return output;
   }
 
@@ -48,7 +48,7 @@ class Despeckle : public With<Filter, ModelSettings> {
   ModelCache model_;
 };
 
-const Registration<Despeckle> registration;
+const Registration<Despeckle> despeckle_registration;
 
 }  // namespace
 }  // namespace spi::gst

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/remembered.hpp"
+#include "base/cache.hpp"
 #include "common/network_settings.hpp"
-#include "tsmpn/stages.hpp"
+#include "scatter/tsmpn/stages.hpp"
 
 namespace spi::gst {
 
@@ -12,7 +12,7 @@ struct ModelSettings {
 };
 
 /// Loads a model again only when another is asked for.
-class ModelCache : public Remembered<std::unique_ptr<LoadedModel>, std::string, std::string, Device> {
+class ModelCache : public Cache<std::unique_ptr<LoadedModel>, std::string, std::string, Device> {
  public:
   /// `builtin` serves where `settings` name no file.
   LoadedModel& load(const ModelSettings& settings, const std::string& builtin) {

@@ -1,4 +1,4 @@
-// spisrc scene=ground-glass ! polardemosaic ! despeckle ! tsmpn ! videoconvert ! autovideosink sync=false
+// spisrc scene=ground-glass ! polardemosaic ! tsmpn ! videoconvert ! autovideosink sync=false
 #include "base/error.hpp"
 #include "common/element.hpp"
 #include "model_settings.hpp"
@@ -31,7 +31,7 @@ class Tsmpn : public With<Filter, TsmpnSettings> {
   }
 
   Format configure(const Format& input) override {
-    const bool simulated = input.has_note(notes::simulated);
+    const bool simulated = input.provenance.simulated;
     if (settings.model.empty() && !simulated) {
       throw Error(Fault::settings,
                   "The built-in model knows only a simulated rig, and on real footage it would invent a target. Train "
@@ -41,8 +41,10 @@ class Tsmpn : public With<Filter, TsmpnSettings> {
     if (!model_.load(settings, "ground-glass").knows_a_rig())
       throw Error(Fault::settings, "model=", settings.model,
                   " only despeckles. Train a rig's model with gst-spi train FOLDER.");
+    const auto& name = (*model_)->name();
+    context().log(cat("runs ", name, input.provenance.despeckled_by == name ? "" : ", and despeckles first"));
     label_.reset();
-    if (settings.legend && simulated) label_.emplace(std::string(notes::simulated), input.width);
+    if (settings.legend && simulated) label_ = std::make_unique<Label>("simulated", input.width);
     return picture_from(input, context().choose(about().output.pixels));
   }
 
@@ -60,10 +62,10 @@ class Tsmpn : public With<Filter, TsmpnSettings> {
 
  private:
   ModelCache model_;
-  std::optional<Label> label_;
+  std::unique_ptr<Label> label_;
 };
 
-const Registration<Tsmpn> registration;
+const Registration<Tsmpn> tsmpn_registration;
 
 }  // namespace
 }  // namespace spi::gst

@@ -1,0 +1,70 @@
+#include "common/neighbors.hpp"
+
+#include <algorithm>
+
+#include "common/host.hpp"
+
+namespace spi::gst {
+namespace {
+
+constexpr std::string_view lossy_types[] = {"image/jpeg",   "image/x-jpc",    "image/webp",  "video/x-h263",
+                                            "video/x-h264", "video/x-h265",   "video/x-vp8", "video/x-vp9",
+                                            "video/x-av1",  "video/x-theora", "video/mpeg",  "video/x-prores"};
+
+/// The pads on the other side of the element that has this one.
+std::vector<Ref<GstPad>> pads_across(GstPad* pad) {
+  std::vector<Ref<GstPad>> pads;
+  gst_pad_forward(
+      pad,
+      [](GstPad* across, gpointer found) -> gboolean {
+        static_cast<decltype(pads)*>(found)->emplace_back(GST_PAD(gst_object_ref(across)));
+        return FALSE;
+      },
+      &pads);
+  return pads;
+}
+
+/// Whether `holds` for this pad's peer, or for a like pad beyond it.
+bool any_pad_beyond(GstPad* pad, const std::function<bool(GstPad*)>& holds) {
+  constexpr int most_pads = 256;  // a pipeline may have a loop
+  std::vector<Ref<GstPad>> waiting;
+  waiting.emplace_back(GST_PAD(gst_object_ref(pad)));
+  for (std::size_t next = 0; next < waiting.size() && next < most_pads; ++next) {
+    const Ref<GstPad> peer(gst_pad_get_peer(waiting[next].get()));
+    if (!peer) continue;
+    if (holds(peer.get())) return true;
+    std::ranges::move(pads_across(peer.get()), std::back_inserter(waiting));
+  }
+  return false;
+}
+
+}  // namespace
+
+bool decoded_from_lossy(GstPad* sink_pad) {
+  return any_pad_beyond(sink_pad, [](GstPad* pad) {
+    const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
+    return caps && std::ranges::count(lossy_types, gst_structure_get_name(gst_caps_get_structure(caps.get(), 0))) > 0;
+  });
+}
+
+Ref<GstCaps> approaching_caps(GstPad* sink_pad) {
+  Ref<GstCaps> caps;
+  any_pad_beyond(sink_pad, [&](GstPad* pad) {
+    caps.reset(gst_pad_get_current_caps(pad));
+    return caps != nullptr;
+  });
+  return caps;
+}
+
+bool forks_downstream(GstPad* src_pad) {
+  return any_pad_beyond(src_pad, [](GstPad* pad) { return pads_across(pad).size() > 1; });
+}
+
+bool refused_downstream(GstPad* src_pad) {
+  return any_pad_beyond(src_pad, [](GstPad* pad) {
+    const Ref<GstElement> element(gst_pad_get_parent_element(pad));
+    return element && g_object_get_qdata(G_OBJECT(element.get()), Host::quark()) && Host::of(element.get()).failed();
+  });
+}
+
+}  // namespace spi::gst
