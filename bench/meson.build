@@ -13,6 +13,6 @@ executable(
   link_depends: narrow,
   build_by_default: false,
 )
-foreach name, needs : {'paper': [], 'network': [dipsp], 'scattering': [training]}
+foreach name, needs : {'paper': [], 'network': [dipsp, tsmpn], 'scattering': [training]}
   executable(name, name + '.cpp', dependencies: [bench_support, needs], build_by_default: false)
 endforeach

@@ -1,5 +1,5 @@
-// Times dipsp's network alone, on each device and precision at hand. It needs nothing but LibTorch, so that it builds
-// on a bare GPU host: docs/development.md has the command.
+// Times the networks alone, on each device and precision at hand. It needs nothing but LibTorch, so that it builds on a
+// bare GPU host: docs/development.md has the command.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -7,6 +7,9 @@
 #include <random>
 
 #include "dipsp/fit.hpp"
+#include "nn/runtime.hpp"
+#include "nn/stokes_tensors.hpp"
+#include "scatter/tsmpn/networks.hpp"
 
 namespace spi {
 namespace {
@@ -75,8 +78,54 @@ void time_fit(const char* name, Device device, Precision precision) {
   const auto report =
       NetworkFitter({.max_iterations = 500, .device = device, .precision = precision}).correct(task, stokes, {});
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  std::cout << name << ": " << report.iterations << " steps in " << taken.count() << " s, "
+  std::cout << "dipsp, " << name << ": " << report.iterations << " steps in " << taken.count() << " s, "
             << 10 * std::log10(before / error()) << " dB over its start\n";
+}
+
+/// TSMPN-PSI's two networks at their default sizes, with random weights: their pictures, and their weights' gradient.
+std::array<at::Tensor, 2> time_tsmpn(const char* name, Device wanted) {
+  constexpr int batch = 16;
+  constexpr int repeats = 20;
+  start_torch_threads();
+  const auto device = device_for(wanted);
+  auto frames = at::rand({batch, 3, 64, 64}, at::detail::createCPUGenerator(1));
+  Layers layers(1);
+  const auto pictures = [&](const at::Tensor& stokes) {
+    return mpdmp(layers, {}, views_of(made_physical(mtrds(layers, {}, stokes, 3))));
+  };
+  pictures(frames);  // a first pass makes the weights
+  layers.move_to(device);
+  frames = frames.to(device);
+  const auto weights = layers.flatten().requires_grad_();
+  const auto step = [&] {
+    weights.mutable_grad().reset();
+    layers.bind(weights, at::kFloat);
+    const auto result = pictures(frames);
+    layers.backward(result.square().mean());
+    return std::array{result.detach().cpu(), weights.grad().cpu()};
+  };
+  const auto frame = [&] {
+    const at::NoGradGuard untracked;
+    return pictures(frames.narrow(0, 0, 1)).cpu();
+  };
+  const auto milliseconds = [](const auto& work) {
+    work();
+    const auto start = std::chrono::steady_clock::now();
+    for (int repeat = 0; repeat < repeats; ++repeat) work();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count() / repeats;
+  };
+  const double training = milliseconds(step);
+  std::cout << "tsmpn, " << name << ": " << training << " ms for the gradient of " << batch << " frames, "
+            << milliseconds(frame) << " ms for one picture\n";
+  return step();
+}
+
+void compare_tsmpn(const std::array<at::Tensor, 2>& on_cpu) {
+  const auto on_gpu = time_tsmpn("CUDA", Device::cuda);
+  const auto difference = [&](int index) {
+    return ((on_gpu[index] - on_cpu[index]).norm() / on_cpu[index].norm()).item<double>();
+  };
+  std::cout << "Against the CPU's, its pictures differ by " << difference(0) << " and its gradient by " << difference(1) << '\n';
 }
 
 }  // namespace
@@ -85,9 +134,13 @@ void time_fit(const char* name, Device device, Precision precision) {
 int main() try {
   spi::time_fit("CPU", spi::Device::cpu, spi::Precision::automatic);
   spi::time_fit("CPU, float32", spi::Device::cpu, spi::Precision::float32);
+  const auto on_cpu = spi::time_tsmpn("CPU, float32", spi::Device::cpu);
+  if (!at::hasCUDA()) return 0;
+  spi::time_fit("CUDA, with its start-up", spi::Device::cuda, spi::Precision::automatic);
   spi::time_fit("CUDA", spi::Device::cuda, spi::Precision::automatic);
+  spi::compare_tsmpn(on_cpu);
   return 0;
 } catch (const std::exception& error) {
   std::cout << error.what() << '\n';
-  return 0;
+  return 1;
 }

@@ -109,8 +109,8 @@ std::vector<Case> live_cases() {
       {"the same in color", color, "polardemosaic ! descatter", 380},
       {"stokesfit, four frames of 5 MP", mono, "stokesfit", 80}};
   if (SPI_NETWORKS)
-    cases.push_back({"polardemosaic ! despeckle model=builtin ! tsmpn, 256x256", frozen("scene=ground-glass"),
-                     "polardemosaic ! despeckle model=builtin ! tsmpn", NAN});
+    cases.push_back({"polardemosaic ! despeckle ! tsmpn, 256x256", frozen("scene=ground-glass"),
+                     "polardemosaic ! despeckle ! tsmpn", NAN});
   return cases;
 }
 

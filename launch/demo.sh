@@ -13,7 +13,7 @@ gst-launch-1.0 -q spisrc instrument=imx250myr num-buffers=1 ! polardemosaic ! st
 # What the camera sees through ground glass, beside what the network makes of it.
 gst-launch-1.0 -q spisrc scene=ground-glass shapes=letters framerate=2/1 num-buffers=12 ! tee name=raw \
   raw. ! queue ! videoconvert ! video/x-raw,format=I420 ! both. \
-  raw. ! queue ! polardemosaic ! despeckle model=builtin ! tsmpn ! videoconvert ! video/x-raw,format=I420 ! both. \
+  raw. ! queue ! polardemosaic ! despeckle ! tsmpn ! videoconvert ! video/x-raw,format=I420 ! both. \
   compositor name=both sink_1::xpos=256 ! video/x-raw,format=I420 ! x264enc tune=zerolatency ! mp4mux \
   ! filesink location=ground-glass.mp4
 

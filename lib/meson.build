@@ -133,7 +133,7 @@ if aravis.found()
   camera_sources = ['sensor/camera/discovery.cpp', 'sensor/camera/setup.cpp', 'sensor/camera/stream.cpp']
 endif
 
-# These need LibTorch, which is slow to parse. No program links both dipsp and tsmpn, so each takes nn's layers in.
+# These need LibTorch.
 dipsp_sources = [
   'demod/methods/product_form.cpp',
   'dipsp/fit.cpp',
@@ -141,10 +141,8 @@ dipsp_sources = [
   'dipsp/objective.cpp',
   'dipsp/samples.cpp',
   'dipsp/solver.cpp',
-  'nn/layers.cpp',
 ]
 tsmpn_sources = [
-  'nn/layers.cpp',
   'nn/safetensors.cpp',
   'scatter/tsmpn/builtin_models.cpp',
   'scatter/tsmpn/model.cpp',
@@ -192,13 +190,17 @@ camera = declare_dependency(
   link_with: static_library('camera', camera_sources, dependencies: [needs, aravis], kwargs: hidden),
   dependencies: [spi, aravis],
 )
+nn = declare_dependency(
+  link_with: static_library('nn', 'nn/layers.cpp', dependencies: [needs, torch], kwargs: hidden),
+  dependencies: [spi, torch],
+)
 dipsp = declare_dependency(
   link_with: static_library('dipsp', dipsp_sources, dependencies: [needs, torch], kwargs: hidden),
-  dependencies: [spi, torch],
+  dependencies: nn,
 )
 tsmpn = declare_dependency(
   link_with: static_library('tsmpn', tsmpn_sources, cpp_args: embedding, dependencies: [needs, torch], kwargs: hidden),
-  dependencies: [spi, torch],
+  dependencies: nn,
 )
 training = declare_dependency(
   link_with: static_library('training', training_sources, dependencies: [needs, torch], kwargs: hidden),

@@ -1,12 +1,18 @@
 #!/usr/bin/env bash
 # Builds the Debian package from a clone of the last commit, deletes the sources, unpacks it under another prefix, and
-# runs both papers' pipelines with the stock gst-launch-1.0.  ./run package [FOLDER] also leaves the package there.
+# runs both papers' pipelines with the stock gst-launch-1.0.  ./run package [--test] [FOLDER] also runs the tests in
+# that build, and leaves the package in the folder.
 set -euo pipefail
 root=$(readlink -f "$(dirname "$0")/..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset GST_PLUGIN_PATH GST_PLUGIN_PATH_1_0
 PATH=/usr/bin:/bin
+
+if [[ ${1:-} == --test ]]; then
+  export DEB_BUILD_PROFILES=pkg.gst-spi.tests
+  shift
+fi
 
 git clone --quiet "file://$root" "$work/sources"
 (cd "$work/sources" && dpkg-buildpackage --build=binary --no-sign)
@@ -21,7 +27,7 @@ export PATH=$work/any\ prefix/bin:$PATH GST_PLUGIN_PATH=${plugins[0]} GST_REGIST
 
 gst-launch-1.0 -q spisrc speckle=0.3 num-buffers=1 ! remap ! despeckle ! dipsp max-iterations=20 ! stokesviz \
   ! cubesink location=dipsp.png
-gst-launch-1.0 -q spisrc scene=ground-glass num-buffers=4 training-location=shots ! polardemosaic ! despeckle model=builtin ! tsmpn \
+gst-launch-1.0 -q spisrc scene=ground-glass num-buffers=4 training-location=shots ! polardemosaic ! despeckle ! tsmpn \
   ! cubesink location=tsmpn%d.png
 gst-spi design mini-orrisp >/dev/null
 gst-spi train shots --steps 1 --output rig.safetensors >/dev/null

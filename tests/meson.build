@@ -16,6 +16,7 @@ suites = {
   'mosaic': true,
   'optics': true,
   'probe': true,
+  'processes': true,
   'provenance': true,
   'references': true,
   'released_files': true,
@@ -51,18 +52,23 @@ built = environment({'GST_REGISTRY_1_0': meson.project_build_root() / 'registry.
 built.prepend('GST_PLUGIN_PATH_1_0', meson.project_build_root() / 'plugins')
 built.prepend('PATH', meson.project_build_root() / 'tools')
 meson.add_devenv(built)
-testing = built
-# Tests run side by side, so a thread that spins while it waits takes another's core.
-testing.set('OMP_WAIT_POLICY', 'passive')
+# Tests run side by side, so a thread that spins while it waits takes another's core. The networks' many small
+# operations are then slower on two threads than on one.
+side_by_side = built
+side_by_side.set('OMP_WAIT_POLICY', 'passive')
+one_thread = built
+one_thread.set('OMP_NUM_THREADS', '1')
 
 # Every test is listed, so that one which this build cannot run shows as skipped.
 skip = find_program('sh')
+tested = [plugins, commands, example]
 foreach suite, compiles : suites
+  own_environment = suite in ['demod', 'dipsp', 'docs', 'scripts', 'tsmpn'] ? one_thread : side_by_side
   parts = import('fs').read('test_@0@.cpp'.format(suite)).split('\nSPI_TEST(')
   foreach index : range(1, parts.length())
     name = parts[index].split(')')[0]
     if compiles
-      test(name, tests, args: name, suite: suite, env: testing, depends: [plugins, commands, example], timeout: 900)
+      test(name, tests, args: name, suite: suite, env: own_environment, depends: tested, timeout: 900)
     else
       test(name, skip, args: ['-c', 'exit 77'], suite: suite)
     endif

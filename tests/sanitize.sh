@@ -1,14 +1,23 @@
 #!/usr/bin/env bash
-# Runs the tests under a sanitizer, on Debian's stack.  ./run sanitize address|thread
-#   address: AddressSanitizer, with its leak check, and UndefinedBehaviorSanitizer, on everything.
-#   thread: ThreadSanitizer on the glue, in a build without LibTorch and Aravis.
+# Runs tests under a sanitizer, on Debian's stack.  ./run sanitize glue|address|thread [NAME...]
+#   glue: AddressSanitizer, with its leak check, and UndefinedBehaviorSanitizer, on the glue's tests.
+#   address: the same on all tests.
+#   thread: ThreadSanitizer on the glue's tests.
+# For the glue, the build has neither LibTorch nor Aravis.
 set -euo pipefail
 root=$(readlink -f "$(dirname "$0")/..")
-kind=${1:?Usage: ./run sanitize address|thread}
+kind=${1:?Usage: ./run sanitize glue|address|thread [NAME...]}
 build=$root/build/$kind
 
 options=("-Db_sanitize=address,undefined" "-Dcpp_args=-g1 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
-[[ $kind == address ]] || options=(-Db_sanitize=thread -Dcpp_args=-g1 -Dtorch=disabled -Daravis=disabled)
+[[ $kind != thread ]] || options=(-Db_sanitize=thread -Dcpp_args=-g1)
+# Left out are the suites that repeat at full size what others check, which would take an hour, and those that run the
+# examples or GStreamer's leaks tracer, which cannot have a sanitizer's runtime.
+suites=(--no-suite docs --no-suite scripts --no-suite processes)
+if [[ $kind != address ]]; then
+  options+=(-Dtorch=disabled -Daravis=disabled)
+  suites=(--suite contract --suite glue --suite links --suite provenance --suite released_files)
+fi
 [[ -e $build/build.ninja ]] || meson setup "$build" "$root" -Doptimization=1 -Db_lundef=false -Dtests=enabled "${options[@]}"
 ninja -C "$build" -j "$(nproc)" all tests/spi-tests
 
@@ -19,12 +28,8 @@ if [[ $kind == thread ]]; then
   preload=$(c++ -print-file-name=libtsan.so):$build/tests/libglib-annotations.so
   # OpenMP's runtime is as opaque to it as GLib's.
   export OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1
-  export GST_CHECKS=${GST_CHECKS:-every_element*,every_property*,*_live_stream_*,sequences_*,buffers_*,a_missing_step*}
+  
 fi
-# These repeat at full size what others check, and would take an hour.
-export GST_CHECKS_IGNORE='the_tutorial*,every_command_in_the_docs*,network_scripts*'
-# The examples run without the sanitizer's runtime, and GStreamer's leaks tracer leaks its own factory.
-GST_CHECKS_IGNORE+=',appsink_examples*,no_element_leaks*'
 mkdir -p "$build/wrapped"
 for program in gst-launch-1.0 gst-inspect-1.0; do
   printf '#!/bin/sh\nLD_PRELOAD=%q exec %q "$@"\n' "$preload" "$(command -v "$program")" >"$build/wrapped/$program"
@@ -44,7 +49,8 @@ gst-inspect-1.0 stokesviz &>/dev/null || true # scanning the stock plugins is no
 rm -f "$reports"/*
 
 status=0
-if [[ $kind == thread ]]; then LD_PRELOAD=$preload "$build/tests/spi-tests"; else "$build/tests/spi-tests"; fi || status=$?
+[[ $kind != thread ]] || suites+=(--wrapper "env LD_PRELOAD=$preload")
+meson test -C "$build" --no-rebuild --print-errorlogs "${suites[@]}" "${@:2}" || status=$?
 # GLib abandons its tables of quarks as they fill, with no stack by which to suppress them.
 # For whole stacks of a leak, add fast_unwind_on_malloc=0 to ASAN_OPTIONS above.
 quarks=': (16384 byte.s. leaked in 1|49152 byte.s. leaked in 2) allocation'

@@ -244,6 +244,7 @@ SPI_TEST(a_new_negotiation_reads_no_file_again) {
 SPI_TEST(latency_is_the_frames_held_and_the_time_taken) {
   const auto latency_of = [](const char* element, Input input, int side) {
     Harness harness(element);
+    gst_harness_set_live(harness.harness, TRUE);
     auto frame = input_for(input, side, side);
     frame.format.rate = {1, 3600};
     const GstClockTime began = gst_util_get_timestamp();

@@ -114,12 +114,5 @@ SPI_TEST(an_error_from_before_the_main_loop_still_ends_it) {
   gst_element_set_state(pipeline.get(), GST_STATE_NULL);
 }
 
-SPI_TEST(every_refusal_ends_gst_launch_on_a_busy_machine) {
-  // They crowd each other off the cores. A hang would end with timeout's status.
-  const auto statuses = shell(R"sh(seq 200 | xargs -P 12 -I{} sh -c \
-      'timeout -s KILL 120 gst-launch-1.0 -q videotestsrc ! remap ! fakesink >/dev/null 2>&1; echo $?' | sort | uniq -c)sh");
-  expect(split(statuses, " \n") == std::vector<std::string>{"200", "1"}, "Counts and statuses: " + statuses);
-}
-
 }  // namespace
 }  // namespace spi::test

@@ -39,7 +39,7 @@ std::string trained(const TrainingOptions& options, const TrainingHooks& hooks =
 SPI_TEST(the_builtin_model_sees_unseen_shapes_and_despeckles_for_itself) {
   const auto source = rig + "shapes=letters num-buffers=3 ";
   const auto both =
-      run(source + "truth-location=t%d.hdr ! polardemosaic ! despeckle model=builtin ! tsmpn legend=false");
+      run(source + "truth-location=t%d.hdr ! polardemosaic ! despeckle ! tsmpn legend=false");
   const auto alone = run(source + "! polardemosaic ! tsmpn legend=false");
   for (int index = 0; index < 3; ++index) {
     EXPECT_NEAR(likeness(both.frames.at(index), read_as_cube(cat("t", index, ".hdr"))), 1, 0.15);
@@ -57,6 +57,12 @@ SPI_TEST(despeckle_treats_a_simulated_frame_as_it_would_a_real_one) {
   frame.format.provenance = {};
   frame.format.notes = {};
   EXPECT(identical(Harness("despeckle").process(frame), simulated));
+  // Straight before tsmpn, it takes that model, whatever the frames.
+  const auto wanted = Harness("despeckle model=builtin ! tsmpn model=builtin").process(frame);
+  EXPECT(identical(Harness("despeckle ! identity ! tsmpn model=builtin").process(frame), wanted));
+  Harness apart("despeckle ! stokesprobe ! tsmpn model=builtin");
+  EXPECT(!identical(apart.process(frame), wanted));
+  expect_in(apart.said(), "another model");
 }
 
 SPI_TEST(libtorch_gets_the_threads_that_it_is_given_whatever_ran_before) {

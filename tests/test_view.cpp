@@ -142,8 +142,10 @@ SPI_TEST(notes_are_drawn_without_changing_the_size) {
   auto cube = state_cube({1, 0, 0, 0});
   for (const char* element : {"stokesviz", "descatter"}) {
     cube.format.notes = {};
+    cube.format.provenance = {};
     const auto plain = Harness(element).process(cube);
-    cube.format.notes = {"simulated", "<b>100%s</b>"};
+    cube.format.notes = {"<b>100%s</b>"};
+    cube.format.mark(&Provenance::simulated);
     const auto marked = Harness(element).process(cube);
     EXPECT(marked.format == plain.format && !identical(marked, plain));
   }

@@ -97,6 +97,24 @@ toml::table table_of(const MosaicPattern& mosaic, const std::optional<PixelFile>
   return table;
 }
 
+/// 400 for 400.0, as people write it.
+void drop_needless_fractions(toml::node& node) {
+  const auto whole = [](const toml::node& item) {
+    return item.is_floating_point() ? item.value<std::int64_t>() : std::nullopt;
+  };
+  if (auto* table = node.as_table()) {
+    for (auto&& [key, item] : *table) {
+      drop_needless_fractions(item);
+      if (const auto number = whole(item)) table->insert_or_assign(key, *number);
+    }
+  } else if (auto* array = node.as_array()) {
+    for (auto item = array->begin(); item != array->end(); ++item) {
+      drop_needless_fractions(*item);
+      if (const auto number = whole(*item)) array->replace(item, *number);
+    }
+  }
+}
+
 }  // namespace
 
 std::string text_of(const Instrument& instrument, const std::string& rows_file) {
@@ -111,6 +129,7 @@ std::string text_of(const Instrument& instrument, const std::string& rows_file) 
   if (instrument.mosaic) document.insert("mosaic", table_of(*instrument.mosaic, instrument.pixel_file));
   if (document.empty()) return "";
   document.insert("version", instrument_format_version);
+  drop_needless_fractions(document);
   std::ostringstream text;
   text << toml::toml_formatter(document, toml::format_flags::none) << '\n';
   return text.str();

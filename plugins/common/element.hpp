@@ -38,6 +38,9 @@ class Context {
 
   virtual bool behind_live_source() = 0;
 
+  /// A text property of the next of our elements, if that has this name and gets the whole stream.
+  virtual std::optional<std::string> setting_of_next(std::string_view element, const char* property) = 0;
+
   /// In nanoseconds; nothing until the pipeline has a clock.
   virtual std::optional<std::int64_t> running_time() = 0;
 

@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "common/caps.hpp"
+#include "common/neighbors.hpp"
 
 namespace spi::gst {
 
@@ -191,6 +192,15 @@ bool Host::behind_live_source() {
   gboolean live = FALSE;
   if (pad && gst_pad_peer_query(pad.get(), query.get())) gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
   return live != FALSE;
+}
+
+std::optional<std::string> Host::setting_of_next(std::string_view element, const char* property) {
+  const Ref<GstPad> pad(gst_element_get_static_pad(owner_, "src"));
+  const auto next = sole_consumer(pad.get());
+  if (!next || of(next.get()).about().name != element) return std::nullopt;
+  char* text = nullptr;
+  g_object_get(next.get(), property, &text, nullptr);
+  return adopt(text);
 }
 
 std::optional<std::int64_t> Host::running_time() {

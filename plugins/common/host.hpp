@@ -52,6 +52,7 @@ class Host : public Context {
   void log(const std::string& text) override;
   void post(const Fields& fields) override;
   bool behind_live_source() override;
+  std::optional<std::string> setting_of_next(std::string_view element, const char* property) override;
   std::optional<std::int64_t> running_time() override;
   Pixels choose(std::span<const Pixels> offered) override;
 

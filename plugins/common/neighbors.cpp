@@ -24,6 +24,13 @@ std::vector<Ref<GstPad>> pads_across(GstPad* pad) {
   return pads;
 }
 
+/// The element that has this pad, if it is one of ours.
+Ref<GstElement> our_element_at(GstPad* pad) {
+  Ref<GstElement> element(gst_pad_get_parent_element(pad));
+  if (element && !g_object_get_qdata(G_OBJECT(element.get()), Host::quark())) element.reset();
+  return element;
+}
+
 /// Whether `holds` for this pad's peer, or for a like pad beyond it.
 bool any_pad_beyond(GstPad* pad, const std::function<bool(GstPad*)>& holds) {
   constexpr int most_pads = 256;  // a pipeline may have a loop
@@ -56,14 +63,29 @@ Ref<GstCaps> approaching_caps(GstPad* sink_pad) {
   return caps;
 }
 
+bool awaits_a_link_upstream(GstPad* sink_pad) {
+  return any_pad_beyond(sink_pad, [](GstPad* pad) {
+    return std::ranges::any_of(pads_across(pad), [](const auto& input) { return !gst_pad_is_linked(input.get()); });
+  });
+}
+
+Ref<GstElement> sole_consumer(GstPad* src_pad) {
+  Ref<GstElement> consumer;
+  any_pad_beyond(src_pad, [&](GstPad* pad) {
+    consumer = our_element_at(pad);
+    return consumer || pads_across(pad).size() > 1;
+  });
+  return consumer;
+}
+
 bool forks_downstream(GstPad* src_pad) {
   return any_pad_beyond(src_pad, [](GstPad* pad) { return pads_across(pad).size() > 1; });
 }
 
 bool refused_downstream(GstPad* src_pad) {
   return any_pad_beyond(src_pad, [](GstPad* pad) {
-    const Ref<GstElement> element(gst_pad_get_parent_element(pad));
-    return element && g_object_get_qdata(G_OBJECT(element.get()), Host::quark()) && Host::of(element.get()).failed();
+    const auto element = our_element_at(pad);
+ return element && Host::of(element.get()).failed();
   });
 }
 

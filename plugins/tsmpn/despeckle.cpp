@@ -17,18 +17,21 @@ class Despeckle : public With<Filter, ModelSettings> {
   static Properties<Settings> properties() {
     Properties<Settings> table;
     table.add("model", &Settings::model,
-              "A file from gst-spi train, or builtin for the simulated ground-glass rig; without it, built-in weights "
-              "for any speckle");
+              "A file from gst-spi train, or builtin for the simulated ground-glass rig; without it, the model of a tsmpn that follows, or else built-in weights for any speckle");
     return add_device(table, &Settings::device);
   }
 
   Format configure(const Format& input) override {
     if (input.quantity != "intensity")
       throw Error(Fault::stream, "despeckle works on light, not on ", input.quantity, ". Put it before stokesmap.");
-    const bool builtin_rig = input.media == Media::stokes && settings.model == "builtin";
-    const auto& model = model_.load(settings, builtin_rig ? "ground-glass" : "speckle");
+    auto chosen = settings;
+    // tsmpn was trained behind its own model's despeckling, and any other spoils its pictures.
+    if (const auto next = context().setting_of_next("tsmpn", "model"); next && chosen.model.empty())
+      chosen.model = next->empty() ? "builtin" : *next;
+    const bool builtin_rig = input.media == Media::stokes && chosen.model == "builtin";
+    const auto& model = model_.load(chosen, builtin_rig ? "ground-glass" : "speckle");
     if (model.knows_a_rig() && input.media != Media::stokes) {
-      throw Error(Fault::settings, "model=", settings.model,
+      throw Error(Fault::settings, "model=", chosen.model,
                   " was trained on a polarization camera's frames. For a spectral cube, leave out model=.");
     }
     auto output = input;

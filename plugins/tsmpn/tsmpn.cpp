@@ -43,6 +43,10 @@ class Tsmpn : public With<Filter, TsmpnSettings> {
                   " only despeckles. Train a rig's model with gst-spi train FOLDER.");
     const auto& name = (*model_)->name();
     context().log(cat("runs ", name, input.provenance.despeckled_by == name ? "" : ", and despeckles first"));
+    if (const auto& other = input.provenance.despeckled_by; !other.empty() && other != name) {
+      context().warn(cat("These frames were despeckled by another model, ", other, ", which spoils the pictures of ", name,
+                         ". Give despeckle the same model=, or leave it out."));
+    }
     label_.reset();
     if (settings.legend && simulated) label_ = std::make_unique<Label>("simulated", input.width);
     return picture_from(input, context().choose(about().output.pixels));
