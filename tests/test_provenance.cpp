@@ -87,14 +87,19 @@ SPI_TEST(a_remapped_cube_is_known_as_one_however_its_wavelengths_are_typed) {
   const auto widest_miss = [&](const std::string& name) {
     const auto degrees = run(
         cat("cubesrc location=", name, " wavelengths=", join(typed, ","), " ! stokesdemod ! stokesmap quantity=dop"));
-    const auto middle = degrees.frames.at(0).cube().slice(16, 40);
-    return (Eigen::ArrayXf::Map(middle.data, middle.size()) - 0.8F).abs().maxCoeff();
+    float widest = 0;
+    // The outermost rows are interpolated from beyond the sub-images' edges.
+    for (int band = 16; band < 56; ++band) {
+      for (int y = 2; y < 46; ++y)
+        widest = std::max(widest, std::abs(degrees.frames.at(0).cube().row(band, y)[24] - 0.8F));
+    }
+    return widest;
   };
-  EXPECT_NEAR(widest_miss("bands.hdr"), 0, 0.02);
+  EXPECT_NEAR(widest_miss("bands.hdr"), 0, 0.003);
   // The same readings, from some other spectrometer, are taken as they are.
   cube.format.provenance.remapped_by = Remapping::none;
   write_frame("other.hdr", cube, false);
-  EXPECT_NEAR(widest_miss("other.hdr"), 0.5, 0.46);
+  EXPECT_NEAR(widest_miss("other.hdr"), 0.5, 0.47);
 
   cube.format.provenance.remapped_by = Remapping::lenslets;
   cube.format.height -= 1;

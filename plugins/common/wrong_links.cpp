@@ -44,7 +44,7 @@ bool is_in_a_bin(GstElement* element) { return Ref<GstObject>(gst_object_get_par
 bool hinders_linking(const Host& host, GstPad* pad, const GstCaps* answer) {
   if (!is_in_a_bin(host.owner())) return false;
   if (!gst_pad_is_linked(pad)) return true;
-  if (host.started()) return GST_PAD_IS_SINK(pad) && gst_caps_is_empty(answer) && awaits_a_link_upstream(pad);
+  if (host.started()) return GST_PAD_IS_SINK(pad) && awaits_a_link_upstream(pad);
   const Ref<GstCaps> own(gst_pad_get_pad_template_caps(pad));
   return gst_caps_is_empty(answer) || gst_caps_is_empty(inquire(gst_pad_peer_query_caps, pad, own.get()).get());
 }
