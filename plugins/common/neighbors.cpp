@@ -63,9 +63,9 @@ Ref<GstCaps> approaching_caps(GstPad* sink_pad) {
   return caps;
 }
 
-bool awaits_a_link_upstream(GstPad* sink_pad) {
-  return any_pad_beyond(sink_pad, [](GstPad* pad) {
-    return std::ranges::any_of(pads_across(pad), [](const auto& input) { return !gst_pad_is_linked(input.get()); });
+bool awaits_a_link(GstPad* pad) {
+  return any_pad_beyond(pad, [](GstPad* peer) {
+    return std::ranges::any_of(pads_across(peer), [](const auto& next) { return !gst_pad_is_linked(next.get()); });
   });
 }
 
@@ -85,7 +85,7 @@ bool forks_downstream(GstPad* src_pad) {
 bool refused_downstream(GstPad* src_pad) {
   return any_pad_beyond(src_pad, [](GstPad* pad) {
     const auto element = our_element_at(pad);
- return element && Host::of(element.get()).failed();
+    return element && Host::of(element.get()).failed();
   });
 }
 

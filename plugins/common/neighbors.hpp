@@ -11,8 +11,8 @@ bool decoded_from_lossy(GstPad* sink_pad);
 /// The caps of the nearest stream upstream, which may not have reached this pad; null if there is none yet.
 Ref<GstCaps> approaching_caps(GstPad* sink_pad);
 
-/// Whether an element upstream still has an input to be linked, as behind a decoder that has not found its streams.
-bool awaits_a_link_upstream(GstPad* sink_pad);
+/// Whether the links that lead on from this pad end at one that is yet to be linked.
+bool awaits_a_link(GstPad* pad);
 
 /// The next of our elements downstream, if the whole stream goes to it; otherwise null.
 Ref<GstElement> sole_consumer(GstPad* src_pad);

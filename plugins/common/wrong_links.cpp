@@ -40,13 +40,10 @@ Ref<GstCaps> inquire(GstCaps* (*query)(GstPad*, GstCaps*), GstPad* pad, GstCaps*
 
 bool is_in_a_bin(GstElement* element) { return Ref<GstObject>(gst_object_get_parent(GST_OBJECT(element))) != nullptr; }
 
-/// Whether an honest answer could keep a pipeline from being put together. Decoders link their pads while it runs.
-bool hinders_linking(const Host& host, GstPad* pad, const GstCaps* answer) {
+/// Whether the query may be the check before a link. Decoders link their pads while the pipeline runs.
+bool is_being_linked(const Host& host, GstPad* pad) {
   if (!is_in_a_bin(host.owner())) return false;
-  if (!gst_pad_is_linked(pad)) return true;
-  if (host.started()) return GST_PAD_IS_SINK(pad) && awaits_a_link_upstream(pad);
-  const Ref<GstCaps> own(gst_pad_get_pad_template_caps(pad));
-  return gst_caps_is_empty(answer) || gst_caps_is_empty(inquire(gst_pad_peer_query_caps, pad, own.get()).get());
+  return !gst_pad_is_linked(pad) || ((GST_PAD_IS_SINK(pad) || !host.started()) && awaits_a_link(pad));
 }
 
 void answer_leniently(GstPad* pad, GstQuery* query, GstCaps* honest, GstCaps* filter) {
@@ -85,7 +82,7 @@ void attend_to_wrong_link(Host& host, GstPad* pad, GstQuery* answered) {
     GstCaps* answer = nullptr;
     gst_query_parse_caps(answered, &asked);
     gst_query_parse_caps_result(answered, &answer);
-    if (hinders_linking(host, pad, answer)) return answer_leniently(pad, answered, answer, asked);
+    if (is_being_linked(host, pad)) return answer_leniently(pad, answered, answer, asked);
     welcome = !gst_caps_is_empty(answer);
   } else if (GST_QUERY_TYPE(answered) == GST_QUERY_ACCEPT_CAPS) {
     gst_query_parse_accept_caps(answered, &asked);
