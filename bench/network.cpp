@@ -125,7 +125,8 @@ void compare_tsmpn(const std::array<at::Tensor, 2>& on_cpu) {
   const auto difference = [&](int index) {
     return ((on_gpu[index] - on_cpu[index]).norm() / on_cpu[index].norm()).item<double>();
   };
-  std::cout << "Against the CPU's, its pictures differ by " << difference(0) << " and its gradient by " << difference(1) << '\n';
+  std::cout << "Against the CPU's, its pictures differ by " << difference(0) << " and its gradient by " << difference(1)
+            << '\n';
 }
 
 }  // namespace

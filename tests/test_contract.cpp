@@ -25,7 +25,8 @@ bool shows_no_unknown(const Frame& frame) {
   for (int y = 0; y < format.height; ++y) {
     for (const auto* pixel = frame.row(y); pixel < frame.row(y) + format.width * bytes; pixel += bytes) {
       varies = varies || !std::equal(pixel, pixel + bytes, frame.row(0));
-      magenta += layout.samples > 1 && pixel[layout.rgb[0]] == 255 && pixel[layout.rgb[1]] == 0 && pixel[layout.rgb[2]] == 255;
+      magenta +=
+          layout.samples > 1 && pixel[layout.rgb[0]] == 255 && pixel[layout.rgb[1]] == 0 && pixel[layout.rgb[2]] == 255;
     }
   }
   constexpr int in_a_legends_key = 13 * 13;

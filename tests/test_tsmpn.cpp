@@ -38,8 +38,7 @@ std::string trained(const TrainingOptions& options, const TrainingHooks& hooks =
 
 SPI_TEST(the_builtin_model_sees_unseen_shapes_and_despeckles_for_itself) {
   const auto source = rig + "shapes=letters num-buffers=3 ";
-  const auto both =
-      run(source + "truth-location=t%d.hdr ! polardemosaic ! despeckle ! tsmpn legend=false");
+  const auto both = run(source + "truth-location=t%d.hdr ! polardemosaic ! despeckle ! tsmpn legend=false");
   const auto alone = run(source + "! polardemosaic ! tsmpn legend=false");
   for (int index = 0; index < 3; ++index) {
     EXPECT_NEAR(likeness(both.frames.at(index), read_as_cube(cat("t", index, ".hdr"))), 1, 0.15);

@@ -17,7 +17,8 @@ class Despeckle : public With<Filter, ModelSettings> {
   static Properties<Settings> properties() {
     Properties<Settings> table;
     table.add("model", &Settings::model,
-              "A file from gst-spi train, or builtin for the simulated ground-glass rig; without it, the model of a tsmpn that follows, or else built-in weights for any speckle");
+              "A file from gst-spi train, or builtin for the simulated ground-glass rig; without it, the model of a "
+              "tsmpn that follows, or else built-in weights for any speckle");
     return add_device(table, &Settings::device);
   }
 

@@ -44,8 +44,8 @@ class Tsmpn : public With<Filter, TsmpnSettings> {
     const auto& name = (*model_)->name();
     context().log(cat("runs ", name, input.provenance.despeckled_by == name ? "" : ", and despeckles first"));
     if (const auto& other = input.provenance.despeckled_by; !other.empty() && other != name) {
-      context().warn(cat("These frames were despeckled by another model, ", other, ", which spoils the pictures of ", name,
-                         ". Give despeckle the same model=, or leave it out."));
+      context().warn(cat("These frames were despeckled by another model, ", other, ", which spoils the pictures of ",
+                         name, ". Give despeckle the same model=, or leave it out."));
     }
     label_.reset();
     if (settings.legend && simulated) label_ = std::make_unique<Label>("simulated", input.width);
