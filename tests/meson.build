@@ -24,7 +24,6 @@ suites = {
   'sources': true,
   'tsmpn': has_networks,
   'view': true,
-  'without_camera': not aravis.found(),
 }
 test_sources = files('forward_model.cpp', 'main.cpp', 'rigs.cpp', 'support.cpp')
 foreach suite, compiles : suites
@@ -44,7 +43,7 @@ tests = executable(
     '-DSPI_CAMERAS=@0@'.format(aravis.found()),
   ],
   dependencies: test_needs,
-  override_options: ['optimization=1', 'unity_size=9'],
+  override_options: ['optimization=1'],
   build_by_default: false,
 )
 

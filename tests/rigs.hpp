@@ -11,6 +11,7 @@ namespace spi::test {
 
 inline const std::vector<std::array<double, 2>> two_plates{{0.3, 0}, {0.6, 45}};
 inline const std::vector<std::array<double, 2>> one_plate{{1.1, 22.5}};
+inline const std::string dual = bench::plates_text(two_plates);
 
 /// Writes rig.toml: 64 samples of a 48×48 scene.
 inline void write_lenslet_rig(const std::string& more_lenslet_keys = "") {

@@ -63,9 +63,8 @@ void in_scratch_folder(void (*body)()) {
 
 bool was_skipped() { return skipped; }
 
-void need_networks() {
-  if (has_networks()) return;
-  std::cout << "Skipped: this build has no LibTorch.\n";
+void skip_test(const char* reason) {
+  std::cout << "Skipped: " << reason << ".\n";
   throw Skipped();
 }
 

@@ -50,8 +50,12 @@ std::string error_from(const std::function<void()>& work);
 /// Whether this build has LibTorch.
 constexpr bool has_networks() { return SPI_NETWORKS; }
 
-/// Without LibTorch, this ends the test, which then shows as skipped.
-void need_networks();
+/// Ends the test, which then shows as skipped.
+[[noreturn]] void skip_test(const char* reason);
+
+inline void need_networks() {
+  if (!has_networks()) skip_test("this build has no LibTorch");
+}
 
 /// What a pipeline gave and said.
 struct Outcome {

@@ -85,7 +85,7 @@ SPI_TEST(every_element_reads_padded_rows_and_runs_beside_a_twin) {
 }
 
 SPI_TEST(every_element_gives_one_result_on_any_number_of_threads) {
-  for (auto subject : filters()) {
+  for (const auto& subject : filters()) {
     if (subject.name() == "dipsp" || subject.name() == "despeckle" || subject.name() == "tsmpn")
       continue;  // LibTorch's sums differ
     const auto frame = input_for(subject.input, 150, 301);

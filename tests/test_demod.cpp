@@ -7,8 +7,6 @@ namespace {
 using bench::make_scene;
 using bench::plates_text;
 
-const std::string dual = plates_text(two_plates);
-
 StoredFrame uniform_scene(int width, int height, const std::vector<double>& nm, const Stokes& state) {
   const int bands = static_cast<int>(nm.size());
   auto scene = cube_of(width, height, 4, bands,

@@ -8,8 +8,6 @@ namespace {
 
 using bench::make_scene;
 
-const std::string dual = bench::plates_text(two_plates);
-
 double field(const std::string& message, const std::string& name) {
   const auto at = message.find(')', message.find(name + "=(")) + 1;
   return parse_number(message.substr(at, message.find_first_of(",;", at) - at)).value();

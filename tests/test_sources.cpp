@@ -44,6 +44,11 @@ SPI_TEST(sequences_keep_numbers_and_gaps_and_can_seek) {
   expect_refusal("spisrc location=f%03d.png start-index=9", "start-index");
 }
 
+SPI_TEST(without_aravis_the_error_says_how_to_get_it) {
+  if (SPI_CAMERAS) skip_test("this build has Aravis");
+  expect_refusal("spisrc camera-name=auto interfaces=fake", "./run --system");
+}
+
 SPI_TEST(simulated_noise_is_shot_noise_and_follows_the_seed) {
   write_lenslet_rig();
   const auto frame = [](const char* options) {

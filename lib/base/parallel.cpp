@@ -9,7 +9,7 @@
 #include <future>
 
 // Only LLVM's OpenMP has it. Its idle threads spin for 200 ms by default, on a core that an encoder needs.
-extern "C" [[gnu::weak]] void kmp_set_blocktime(int milliseconds);
+extern "C" [[gnu::weak]] void kmp_set_blocktime(int);  // NOLINT(readability-redundant-declaration): not in GCC's
 
 namespace spi {
 
