@@ -25,6 +25,16 @@ SPI_TEST(sizes_and_rates_negotiate_from_downstream) {
   run(odd + "! stokesviz view=s0 legend=false ! video/x-raw,format=I420,width=34,height=22 ! fakesink");
 }
 
+SPI_TEST(negotiation_never_has_a_mosaic_scaled_unnoticed) {
+  const std::string scalable =
+      "videotestsrc pattern=white num-buffers=1 ! video/x-raw,width=64,height=48 ! videoscale ! polardemosaic ! ";
+  // As a window answers: its own size first, and then any.
+  const auto shown = run(
+      scalable + "stokesviz view=dolp legend=false ! capsfilter caps=\"video/x-raw,width=100,height=90;video/x-raw\"");
+  EXPECT(shown.frames.at(0).format.width == 64);
+  expect_refusal(scalable + "video/x-stokes,width=32,height=24", "scaled from 64x48");
+}
+
 SPI_TEST(caps_answers_are_honest) {
   for (const auto& subject : subjects()) {
     const Ref<GstElement> element(

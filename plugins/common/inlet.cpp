@@ -17,6 +17,8 @@ bool Inlet::set_caps(const GstCaps* caps) {
     host_.log("a lossy codec stands upstream");
     format.mark(&Provenance::lossy);
   }
+  // A size that is asked for downstream can make a scaler resample frames whose source has not stated theirs.
+  if (format.media == Media::video && !format.sensor_size) format.sensor_size = size_before_scaling(pad_);
   layout_.emplace(std::move(format), caps);
   return !before || without_notes(before->format) != without_notes(layout_->format);
 }

@@ -31,6 +31,16 @@ Ref<GstElement> our_element_at(GstPad* pad) {
   return element;
 }
 
+std::optional<std::array<int, 2>> size_at(GstPad* pad) {
+  const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
+  int width = 0;
+  int height = 0;
+  if (!caps || !gst_structure_get(gst_caps_get_structure(caps.get(), 0), "width", G_TYPE_INT, &width, "height",
+                                  G_TYPE_INT, &height, nullptr))
+    return std::nullopt;
+  return std::array{width, height};
+}
+
 /// Whether `holds` for this pad's peer, or for a like pad beyond it.
 bool any_pad_beyond(GstPad* pad, const std::function<bool(GstPad*)>& holds) {
   constexpr int most_pads = 256;  // a pipeline may have a loop
@@ -52,6 +62,22 @@ bool decoded_from_lossy(GstPad* sink_pad) {
     const Ref<GstCaps> caps(gst_pad_get_current_caps(pad));
     return caps && std::ranges::count(lossy_types, gst_structure_get_name(gst_caps_get_structure(caps.get(), 0))) > 0;
   });
+}
+
+std::optional<std::array<int, 2>> size_before_scaling(GstPad* sink_pad) {
+  std::optional<std::array<int, 2>> before;
+  any_pad_beyond(sink_pad, [&](GstPad* output) {
+    const Ref<GstElement> element(gst_pad_get_parent_element(output));
+    const char* kind = element ? gst_element_get_metadata(element.get(), GST_ELEMENT_METADATA_KLASS) : nullptr;
+    if (!kind || std::string_view(kind).find("Scaler") == std::string_view::npos) return false;
+    // Its input pad has new caps only once they have passed on, so the pad that sent them is asked.
+    for (const auto& input : pads_across(output)) {
+      const Ref<GstPad> sender(gst_pad_get_peer(input.get()));
+      if (sender && size_at(sender.get()) != size_at(output)) before = size_at(sender.get());
+    }
+    return before.has_value();
+  });
+  return before;
 }
 
 Ref<GstCaps> approaching_caps(GstPad* sink_pad) {

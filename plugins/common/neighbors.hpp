@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "common/handles.hpp"
 
 // What can be learned by following a pad's links through the pipeline. From any thread.
@@ -7,6 +10,9 @@ namespace spi::gst {
 
 /// Whether a lossy codec stands anywhere upstream. A decoder's output does not say so itself.
 bool decoded_from_lossy(GstPad* sink_pad);
+
+/// The size that frames had before a scaler upstream changed it.
+std::optional<std::array<int, 2>> size_before_scaling(GstPad* sink_pad);
 
 /// The caps of the nearest stream upstream, which may not have reached this pad; null if there is none yet.
 Ref<GstCaps> approaching_caps(GstPad* sink_pad);

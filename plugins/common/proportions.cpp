@@ -109,6 +109,9 @@ Ref<GstCaps> caps_across(const About& about, const Proportions& proportions, Gst
     }
   };
   add(proportions);
+  // A window prefers its own size. Passed on, that preference would have a scaler upstream resample the sensor's
+  // frames.
+  if (!forward) far.reset(gst_caps_simplify(far.release()));
   if (proportions.size == Size::usually_kept) add({Size::unrelated, proportions.frames_to_a_result});
   return Ref<GstCaps>(gst_caps_intersect_full(far.get(), caps_of(far_port).get(), GST_CAPS_INTERSECT_FIRST));
 }
