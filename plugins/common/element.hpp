@@ -64,7 +64,12 @@ class Element {
 /// How a filter's output follows from its input, as far as its settings tell before any stream comes. Caps negotiate
 /// through it in both directions.
 struct Proportions {
-  enum class Size { kept, usually_kept, halved, unrelated };
+  enum class Size {
+    kept,
+    even_as_i420,  // kept, but an odd side gains a pixel as I420
+    halved,        // an odd pixel is dropped
+    unrelated
+  };
 
   Size size = Size::kept;
   int frames_to_a_result = 1;

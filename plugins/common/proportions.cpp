@@ -10,16 +10,19 @@ namespace {
 
 using Size = Proportions::Size;
 
-/// Maps a side, or the ends of a range of them. Halving drops an odd pixel.
-void scale_side(const GValue* side, bool halving, GValue* scaled) {
+/// The least and the most pixels that a side can have at the other pad.
+std::array<std::int64_t, 2> sides_across(std::int64_t least, std::int64_t most, Size size, bool forward) {
+  if (size == Size::halved) return forward ? std::array{least / 2, most / 2} : std::array{2 * least, 2 * most + 1};
+  return forward ? std::array{least, most + most % 2} : std::array{least - 1, most};
+}
+
+void scale_side(const GValue* side, Size size, bool forward, GValue* scaled) {
   const bool range = GST_VALUE_HOLDS_INT_RANGE(side);
-  const std::int64_t least = range ? gst_value_get_int_range_min(side) : g_value_get_int(side);
-  const std::int64_t most = range ? gst_value_get_int_range_max(side) : least;
-  const auto within = [](std::int64_t pixels) {
-    return static_cast<int>(std::clamp<std::int64_t>(pixels, 1, G_MAXINT));
-  };
-  const int low = within(halving ? least / 2 : 2 * least);
-  const int high = within(halving ? most / 2 : 2 * most + 1);
+  const auto [least, most] =
+      sides_across(range ? gst_value_get_int_range_min(side) : g_value_get_int(side),
+                   range ? gst_value_get_int_range_max(side) : g_value_get_int(side), size, forward);
+  const auto low = static_cast<int>(std::clamp<std::int64_t>(least, 1, G_MAXINT));
+  const auto high = static_cast<int>(std::clamp<std::int64_t>(most, 1, G_MAXINT));
   if (low == high) {
     g_value_set_int(g_value_init(scaled, G_TYPE_INT), low);
   } else {
@@ -73,8 +76,9 @@ void carry(const GstStructure* from, const char* name, GstStructure* to, const S
 GstStructure* structure_across(const GstStructure* from, Media media, const Proportions& proportions, bool forward) {
   GstStructure* to = gst_structure_new_empty(media_type(media));
   Scaling sides;
-  if (proportions.size == Size::halved)
-    sides = [&](const GValue* side, GValue* scaled) { scale_side(side, forward, scaled); };
+  const bool may_be_evened = forward || g_strcmp0(gst_structure_get_string(from, "format"), "I420") == 0;
+  if (proportions.size == Size::halved || (proportions.size == Size::even_as_i420 && may_be_evened))
+    sides = [&](const GValue* side, GValue* scaled) { scale_side(side, proportions.size, forward, scaled); };
   if (proportions.size != Size::unrelated) {
     carry(from, "width", to, sides);
     carry(from, "height", to, sides);
@@ -99,20 +103,17 @@ Ref<GstCaps> caps_across(const About& about, const Proportions& proportions, Gst
   // A filter with the same ports on both sides gives the media that it gets.
   const bool keeps_media = about.input.media == about.output.media;
   Ref<GstCaps> far(gst_caps_new_empty());
-  const auto add = [&](const Proportions& assumed) {
-    for (guint index = 0; index < gst_caps_get_size(near.get()); ++index) {
-      const GstStructure* from = gst_caps_get_structure(near.get(), index);
-      for (const auto media : far_port.media) {
-        if (keeps_media && !gst_structure_has_name(from, media_type(media))) continue;
-        far.reset(gst_caps_merge_structure(far.release(), structure_across(from, media, assumed, forward)));
-      }
+  for (guint index = 0; index < gst_caps_get_size(near.get()); ++index) {
+    const GstStructure* from = gst_caps_get_structure(near.get(), index);
+    for (const auto media : far_port.media) {
+      if (keeps_media && !gst_structure_has_name(from, media_type(media))) continue;
+      far.reset(gst_caps_merge_structure(far.release(), structure_across(from, media, proportions, forward)));
     }
-  };
-  add(proportions);
+  }
   // A window prefers its own size. Passed on, that preference would have a scaler upstream resample the sensor's
   // frames.
   if (!forward) far.reset(gst_caps_simplify(far.release()));
-  if (proportions.size == Size::usually_kept) add({Size::unrelated, proportions.frames_to_a_result});
+
   return Ref<GstCaps>(gst_caps_intersect_full(far.get(), caps_of(far_port).get(), GST_CAPS_INTERSECT_FIRST));
 }
 

@@ -39,9 +39,8 @@ class StokesViz : public With<Filter, ViewOptions> {
   }
 
   static Proportions proportions(const Settings& settings) {
-    // A plain view still gains a line as I420 where a side is odd.
     const bool plain = !settings.legend && settings.view != View::overview && settings.view != View::spectrum;
-    return {plain ? Proportions::Size::usually_kept : Proportions::Size::unrelated};
+    return {plain ? Proportions::Size::even_as_i420 : Proportions::Size::unrelated};
   }
 
   Format configure(const Format& input) override {
