@@ -73,6 +73,10 @@ SPI_TEST(regression_has_its_closed_forms) {
   EXPECT_NEAR((regress(x.replicate(1, 2), 4 * x) - Eigen::Vector2d(2, 2)).norm(), 0, 1e-12);
   const Vector weights = x.array() + 1;
   EXPECT_NEAR(regress(powers_of(x, 0), line, {weights, 5})(0), weights.dot(line) / (weights.sum() + 5), 1e-12);
+  for (const auto& [samples, terms, columns] : {std::array{0, 2, 3}, {4, 0, 3}, {4, 2, 0}, {0, 0, 0}}) {
+    const Matrix none = regress(Matrix::Ones(samples, terms), Matrix::Ones(samples, columns));
+    EXPECT(none.rows() == terms && none.cols() == columns && none.isZero());
+  }
 }
 
 SPI_TEST(least_squares_finds_a_curved_valleys_end_and_a_lines_covariance) {

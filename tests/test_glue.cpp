@@ -105,7 +105,7 @@ SPI_TEST(a_gap_or_a_corrupted_buffer_becomes_no_measurement) {
       expect(!trial.refused && output.has_value() == (subject.name() == "stokesprobe") &&
                  trial.said.find("frame=") == std::string::npos,
              subject.element);
-      if (flag == GST_BUFFER_FLAG_CORRUPTED) expect_in(trial.said, "corrupted");
+      expect_in(trial.said, flag == GST_BUFFER_FLAG_GAP ? "fill a gap" : "corrupted");
     }
     trial.result(frame);
   }

@@ -76,6 +76,8 @@ Solution least_squares(const ResidualFunction& residuals_at, Vector start, int m
 }
 
 Matrix regress(const Matrix& terms, const Matrix& values, const Regression& options) {
+  // Eigen 3.4's decompositions crash on an empty matrix.
+  if (terms.size() == 0) return Matrix::Zero(terms.cols(), values.cols());
   const Index samples = terms.rows();
   const Index penalties = options.ridge > 0 ? terms.cols() : 0;
   const Vector roots = options.weights.size() > 0 ? Vector(options.weights.cwiseSqrt()) : Vector::Ones(samples);

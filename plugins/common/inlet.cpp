@@ -55,7 +55,9 @@ bool Inlet::holds_a_measurement(GstBuffer* buffer) const {
     return false;
   }
   if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP)) {
-    GST_CAT_DEBUG_OBJECT(host_.category(), host_.owner(), "a buffer that only fills a gap is left out");
+    host_.warn(
+        "Frames that only fill a gap, such as videorate's repeats, are left out, since they are no measurements. "
+        "Put videorate behind stokesviz, or give it drop-only=true.");
     return false;
   }
   return true;

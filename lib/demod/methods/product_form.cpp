@@ -30,6 +30,9 @@ struct Member {
 };
 
 /// Variable projection: Levenberg–Marquardt on B alone, with each member at its own optimum.
+/// It does not use `least_squares`, because Eigen's solver factorizes the whole Jacobian in each step. For 250 members
+/// and 9 spectra of 100 bands that takes 6 s, most of the time of a whole `dipsp` frame. This sums the normal
+/// equations.
 class ProductFit {
  public:
   ProductFit(const Problem& problem, const Matrix& wiener, const Clusters& clusters, const Matrix& readings)
@@ -177,7 +180,9 @@ class ProductFit {
                  0.7 * member.covariance.bottomRightCorner(size, size)) /
                 members_.size();
     }
-    const Vector by_term = moment.diagonal().reshaped(curves_.cols(), 3).rowwise().mean();
+    // A copy, since Eigen 3.4.0 reshapes a diagonal as if it were contiguous.
+    const Vector variances = moment.diagonal();
+    const Vector by_term = variances.reshaped(curves_.cols(), 3).rowwise().mean();
     moment *= 0.8;
     moment.diagonal() += 0.2 * by_term.replicate(3, 1);
     precision_.bottomRightCorner(size, size) = Cholesky(moment).inverse();
