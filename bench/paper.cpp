@@ -96,6 +96,11 @@ class Trial {
     return mean.tail(3 * bands).norm() / mean.head(bands).norm();
   }
 
+  static double stated_error() {
+    const StoredErrorBars errors(open_cube("out.hdr").errors.get());
+    return sampled_quantile(errors.planes.data, errors.area() * errors.bands, 0.5);
+  }
+
   Run last{};
 
  private:
@@ -108,16 +113,18 @@ void print(const char* title, const TextTable& table) {
   std::cout << "\n### " << title << "\n\n" << table.aligned() << std::flush;
 }
 
+// The paper's scene has polarization that swings back and forth along the spectrum.
+constexpr double paper_cycles = 1;
+
 void table_1() {
   TextTable table{
       {{"Plates", "Noise", "Method", "PSNR", "S0", "S1/S0", "S2/S0", "S3/S0", "AoLP", "DoLP", "DoCP", "DoP"}}};
   for (const auto& [name, plates] : both_modulators) {
     for (const double sigma : {0.05, 0.2}) {
-      Trial trial({.side = 256}, plates, sigma);
-      // As in the paper, the rivals are told the true plates, and DIP-SP ones that are 3% off.
-      for (const std::string element :
-           {"stokesdemod method=twist-tv", "stokesdemod method=twist-sp", "dipsp prior=none", "stokesdemod", "dipsp"}) {
-        trial.run(element, element.find('=') == std::string::npos ? plates_text(plates, 0.03, false) : "");
+      Trial trial({.side = 256, .cycles = paper_cycles}, plates, sigma);
+
+      for (const std::string element : {"stokesdemod method=twist-sp", "stokesdemod", "dipsp"}) {
+        trial.run(element);
         auto& row = table.rows.emplace_back(std::vector{name, cat(sigma), element, trial.psnr()});
         for (const auto quantity : {Quantity::s0, Quantity::s1, Quantity::s2, Quantity::s3, Quantity::aolp,
                                     Quantity::dolp, Quantity::docp, Quantity::dop}) {
@@ -139,11 +146,12 @@ void sweep(TextTable& table, const std::string& name, const std::vector<double>&
   row.push_back(join(cells, ", "));
 }
 
-constexpr const char* quick_fit = "dipsp max-iterations=150";
+// These sweeps tell of the optics, which the network does not change.
+constexpr const char* live_method = "stokesdemod";
 
 void figure_10() {
   TextTable table{{{"Varied", "Value: PSNR"}}};
-  const auto psnr_of = [](const Plates& plates) { return Trial({.side = 96}, plates, 0.05).run(quick_fit).psnr(); };
+  const auto psnr_of = [](const Plates& plates) { return Trial({.side = 96}, plates, 0.05).run(live_method).psnr(); };
   sweep(table, "one plate, degrees", {7.5, 15, 22.5, 30, 37.5}, [&](double degrees) {
     return psnr_of({{1.1, degrees}});
   });
@@ -165,11 +173,11 @@ void figure_11() {
       Trial trial({.side = 96}, plates, sigma);
       const auto name = cat(modulator.first, ", noise ", sigma);
       sweep(table, name + ", thickness in %", {0, 1, 2, 3, 5},
-            [&](double percent) { return trial.run(quick_fit, plates_text(plates, percent / 100, false)).psnr(); });
+            [&](double percent) { return trial.run(live_method, plates_text(plates, percent / 100, false)).psnr(); });
       sweep(table, name + ", angle in degrees", {0.5, 1, 2, 5}, [&](double degrees) {
         auto turned = plates;
         turned.back()[1] += degrees;
-        return trial.run(quick_fit, plates_text(turned)).psnr();
+        return trial.run(live_method, plates_text(turned)).psnr();
       });
     }
   }
@@ -180,10 +188,9 @@ void figure_12() {
   TextTable table{{{"Network", "Iterations: PSNR / SSIM"}}};
   for (const auto& [name, plates] : both_modulators) {
     Trial trial({}, plates, 0.05);
-    for (const char* variant : {"network=res-unet", "network=res-unet prior=none", "network=deep-decoder",
-                                "network=deep-decoder prior=none"}) {
+    for (const char* variant : {"network=res-unet", "network=deep-decoder"}) {
       // With epsilons of 0, the paper's rule never stops a fit.
-      sweep(table, cat(name, ", ", variant), {0, 100, 300, 900}, [&](double count) {
+      sweep(table, cat(name, ", ", variant), {0, 50, 150}, [&](double count) {
         const auto found =
             trial.run(cat("dipsp stop=paper stop-ssim=0 stop-psnr=0 ", variant, " max-iterations=", count))
                 .similarity();
@@ -245,21 +252,20 @@ void despeckling() {
 }
 
 void spectral_resolution() {
-  TextTable table{{{"Plates, method", "Cycles: RMSE of S1/S0"}}};
+  TextTable table{{{"Plates", "Cycles: RMSE of S1/S0 (median error bar)"}}};
   for (const auto& modulator : {std::pair("0.3 and 0.6 mm", two_plates), std::pair("0.9 and 1.8 mm", thick_plates)}) {
-    for (const char* element : {"stokesdemod", quick_fit}) {
-      sweep(table, cat(modulator.first, ", ", element), {1, 2, 3, 4, 6, 8}, [&](double cycles) {
-        Trial trial({.side = 96, .cycles = cycles}, modulator.second, 0.05);
-        const double error = trial.run(element).curve_rmse(Quantity::s1);
-        return TextTable::fixed(error, 3) + (trial.notes() == "simulated" ? "" : "*");
-      });
-    }
+    sweep(table, modulator.first, {1, 2, 3, 4, 6, 8}, [&](double cycles) {
+      Trial trial({.side = 96, .cycles = cycles}, modulator.second, 0.05);
+      const double error = trial.run(live_method).curve_rmse(Quantity::s1);
+      return cat(TextTable::fixed(error, 3), " (", TextTable::fixed(Trial::stated_error(), 3), ")",
+                 trial.notes() == "simulated" ? "" : "*");
+    });
   }
   print("Polarization that turns with wavelength; * marks a result with a warning note", table);
 
   TextTable lamp{{{"Element", "False DoP", "Notes"}}};
-  Trial trial({.degree = 0, .fluorescent = true}, two_plates, 0.02);
-  for (const char* element : {"stokesdemod method=fourier", "stokesdemod", quick_fit})
+  Trial trial({.degree = 0, .lamp = Lamp::fluorescent}, two_plates, 0.02);
+  for (const char* element : {"stokesdemod method=fourier", "stokesdemod"})
     lamp.rows.push_back({element, TextTable::fixed(trial.run(element).mean_degree(), 3), trial.notes()});
   print("An unpolarized fluorescent lamp", lamp);
 }

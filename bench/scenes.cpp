@@ -5,20 +5,12 @@
 
 #include "base/text.hpp"
 #include "numeric/statistics.hpp"
+#include "sim/lamp.hpp"
 
 namespace spi::bench {
 namespace {
 
 constexpr int pigments = 6;
-
-Vector lamp_spectrum(const Eigen::ArrayXd& nm) {
-  // Mercury lines and the bands of a triphosphor tube: height, centre, width.
-  constexpr double lines[][3] = {{0.15, 580, 85}, {0.2, 405, 3}, {0.5, 436, 3}, {0.3, 488, 6},
-                                 {0.85, 545, 4},  {0.3, 586, 6}, {0.8, 611, 4}, {0.1, 709, 4}};
-  Eigen::ArrayXd sum = Eigen::ArrayXd::Zero(nm.size());
-  for (const auto& line : lines) sum += line[0] * (-0.5 * ((nm - line[1]) / line[2]).square()).exp();
-  return sum;
-}
 
 /// Each pixel's amounts of the pigments.
 Matrix dead_leaves(int side, std::mt19937& random) {
@@ -53,7 +45,7 @@ StoredFrame make_scene(const SceneOptions& options) {
   Matrix spectra(options.bands, pigments);
   for (int pigment = 0; pigment < pigments; ++pigment)
     spectra.col(pigment) = 0.05 + (-0.5 * ((nm - 410 - 86 * pigment) / 55).square()).exp();
-  spectra = (options.fluorescent ? lamp_spectrum(nm) : Vector::Ones(options.bands))
+  spectra = Vector(nm.unaryExpr([&](double own) { return radiance(options.lamp, own); }))
                 .cwiseQuotient(spectra.rowwise().sum())
                 .asDiagonal() *
             spectra;

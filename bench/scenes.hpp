@@ -2,6 +2,7 @@
 
 #include "io/stored_frame.hpp"
 #include "optics/modulator.hpp"
+#include "sim/lamp.hpp"
 
 namespace spi::bench {
 
@@ -10,7 +11,7 @@ struct SceneOptions {
   int bands = 100;    // from 400 to 850 nm
   double cycles = 0;  // that the polarization turns through across them
   double degree = 0.6;
-  bool fluorescent = false;
+  Lamp lamp = Lamp::even;
   int seed = 1;
 };
 

@@ -2,12 +2,11 @@
 core_sources = {
   'base': ['base/memory.cpp', 'base/parallel.cpp', 'base/text.cpp'],
   'numeric': [
-    'numeric/clustering.cpp',
     'numeric/interpolation.cpp',
     'numeric/least_squares.cpp',
     'numeric/linear_algebra.cpp',
   ],
-  'cube': ['cube/fields.cpp', 'cube/format.cpp', 'cube/frame.cpp', 'cube/region.cpp'],
+  'cube': ['cube/error_bars.cpp', 'cube/fields.cpp', 'cube/format.cpp', 'cube/frame.cpp', 'cube/region.cpp'],
   'optics': [
     'optics/colorimetry.cpp',
     'optics/dispersion.cpp',
@@ -24,6 +23,7 @@ core_sources = {
     'io/cube_file.cpp',
     'io/envi_reader.cpp',
     'io/envi_writer.cpp',
+    'io/error_file.cpp',
     'io/files.cpp',
     'io/image_file.cpp',
     'io/metadata.cpp',
@@ -43,7 +43,7 @@ core_sources = {
     'instrument/writing.cpp',
   ],
   'sensor': ['sensor/capture.cpp', 'sensor/defects.cpp', 'sensor/dump.cpp', 'sensor/references.cpp'],
-  'measure': ['measure/probe_report.cpp', 'measure/scores.cpp', 'measure/similarity.cpp'],
+  'measure': ['measure/probe_report.cpp', 'measure/region_errors.cpp', 'measure/scores.cpp', 'measure/similarity.cpp'],
   'plates': ['plates/band_groups.cpp', 'plates/plate_fit.cpp', 'plates/white_polarization.cpp'],
   'spectrometer': [
     'spectrometer/frame_remapper.cpp',
@@ -60,20 +60,32 @@ core_sources = {
     'polarimeter/rotation_fit.cpp',
   ],
   'demod': [
+    'demod/methods/codebook.cpp',
+    'demod/methods/estimate.cpp',
     'demod/methods/fourier.cpp',
+    'demod/methods/live.cpp',
+    'demod/methods/local_map.cpp',
+    'demod/methods/rivals.cpp',
     'demod/methods/twist.cpp',
+    'demod/reconstructor.cpp',
+  ],
+  'noise': [
+    'demod/noise/band_noise.cpp',
+    'demod/noise/bins.cpp',
     'demod/noise/denoiser.cpp',
     'demod/noise/equalizer.cpp',
     'demod/noise/scene.cpp',
     'demod/noise/subspace.cpp',
-    'demod/prior/plate_search.cpp',
+  ],
+  'prior': [
+    'demod/prior/band_model.cpp',
+    'demod/prior/plate_evidence.cpp',
     'demod/prior/resolution.cpp',
+    'demod/prior/scene_fit.cpp',
     'demod/prior/self_calibration.cpp',
     'demod/prior/spectral_bases.cpp',
-    'demod/prior/spectral_model.cpp',
     'demod/prior/spectral_prior.cpp',
-    'demod/prior/steady_state.cpp',
-    'demod/reconstructor.cpp',
+    'demod/prior/spectrum_fit.cpp',
   ],
   'descatter': ['scatter/descatter/descatterer.cpp', 'scatter/descatter/veil.cpp'],
   'view': [
@@ -91,6 +103,8 @@ core_sources = {
     'sim/chart.cpp',
     'sim/flaws.cpp',
     'sim/ground_glass.cpp',
+    'sim/lamp.cpp',
+    'sim/paint.cpp',
     'sim/simulation.cpp',
     'sim/simulator.cpp',
     'sim/subject.cpp',
@@ -99,7 +113,7 @@ core_sources = {
 }
 # Highway includes each of these once for every instruction set, so they are compiled apart.
 kernel_sources = [
-  'demod/methods/expand.cpp',
+  'demod/methods/kernels.cpp',
   'demod/noise/nonlocal_means.cpp',
   'measure/region_means.cpp',
   'numeric/matrix.cpp',
@@ -119,6 +133,7 @@ calibration_sources = [
   'calibrate/calibration.cpp',
   'calibrate/design/assessment.cpp',
   'calibrate/design/optimizer.cpp',
+  'calibrate/design/paint_trial.cpp',
   'calibrate/filter.cpp',
   'calibrate/lattice.cpp',
   'calibrate/lenslets.cpp',
@@ -135,12 +150,10 @@ endif
 
 # These need LibTorch.
 dipsp_sources = [
-  'demod/methods/product_form.cpp',
   'dipsp/fit.cpp',
   'dipsp/network.cpp',
-  'dipsp/objective.cpp',
-  'dipsp/samples.cpp',
   'dipsp/solver.cpp',
+  'dipsp/states.cpp',
 ]
 tsmpn_sources = [
   'nn/safetensors.cpp',

@@ -1,4 +1,5 @@
 glue_sources = files(
+  'common/attachments.cpp',
   'common/caps.cpp',
   'common/early_error.cpp',
   'common/filter_adapter.cpp',

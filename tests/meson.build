@@ -8,11 +8,13 @@ suites = {
   'demod': true,
   'dipsp': has_networks,
   'docs': true,
+  'error_bars': true,
   'files': true,
   'glue': true,
   'hostile_input': true,
   'layout': true,
   'links': true,
+  'materials': true,
   'mosaic': true,
   'optics': true,
   'probe': true,
@@ -21,11 +23,12 @@ suites = {
   'references': true,
   'released_files': true,
   'scripts': true,
+  'self_calibration': true,
   'sources': true,
   'tsmpn': has_networks,
   'view': true,
 }
-test_sources = files('forward_model.cpp', 'main.cpp', 'rigs.cpp', 'support.cpp')
+test_sources = files('forward_model.cpp', 'main.cpp', 'rigs.cpp', 'support.cpp', 'surfaces.cpp')
 foreach suite, compiles : suites
   test_sources += compiles ? files('test_@0@.cpp'.format(suite)) : []
 endforeach
@@ -62,7 +65,7 @@ one_thread.set('OMP_NUM_THREADS', '1')
 skip = find_program('sh')
 tested = [plugins, commands, example]
 foreach suite, compiles : suites
-  own_environment = suite in ['demod', 'dipsp', 'docs', 'scripts', 'tsmpn'] ? one_thread : side_by_side
+  own_environment = suite in ['demod', 'dipsp', 'docs', 'materials', 'scripts', 'self_calibration', 'tsmpn'] ? one_thread : side_by_side
   parts = import('fs').read('test_@0@.cpp'.format(suite)).split('\nSPI_TEST(')
   foreach index : range(1, parts.length())
     name = parts[index].split(')')[0]

@@ -16,7 +16,7 @@ options=("-Db_sanitize=address,undefined" "-Dcpp_args=-g1 -fno-sanitize-recover=
 suites=(--no-suite docs --no-suite scripts --no-suite processes)
 if [[ $kind != address ]]; then
   options+=(-Dtorch=disabled -Daravis=disabled)
-  suites=(--suite contract --suite glue --suite links --suite provenance --suite released_files)
+  suites=(--suite contract --suite error_bars --suite glue --suite links --suite provenance --suite released_files)
 fi
 [[ -e $build/build.ninja ]] || meson setup "$build" "$root" -Doptimization=1 -Db_lundef=false -Dtests=enabled "${options[@]}"
 ninja -C "$build" -j "$(nproc)" all tests/spi-tests

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <iostream>
 
+#include "common/attachments.hpp"
 #include "common/caps.hpp"
 #include "common/mapping.hpp"
 #include "launch.hpp"
@@ -38,6 +39,7 @@ StoredFrame frame_in(GstBuffer* buffer, GstPad* pad) {
   const gst::Mapping mapping(buffer, {gst::format_of(caps.get()), caps.get()}, GST_MAP_READ);
   StoredFrame frame(mapping.frame.format);
   copy_frame(mapping.frame, frame);
+  frame.errors = mapping.frame.errors;
   frame.stamp = {static_cast<std::int64_t>(GST_BUFFER_OFFSET(buffer)), GST_BUFFER_PTS(buffer),
                  GST_BUFFER_DURATION(buffer)};
   return frame;
@@ -158,6 +160,7 @@ GstFlowReturn Harness::push(const Frame& frame, int padding, const std::function
   GST_BUFFER_OFFSET_END(buffer) = frame.stamp.number + 1;
   GST_BUFFER_PTS(buffer) = frame.stamp.time.value_or(GST_CLOCK_TIME_NONE);
   GST_BUFFER_DURATION(buffer) = frame.stamp.duration.value_or(GST_CLOCK_TIME_NONE);
+  gst::attach_error_bars(buffer, frame.errors);
   if (dress) dress(buffer);
   return gst_harness_push(harness, buffer);
 }

@@ -5,7 +5,6 @@
 #include "base/parallel.hpp"
 #include "measure/scores.hpp"
 #include "measure/similarity.hpp"
-#include "numeric/clustering.hpp"
 #include "numeric/interpolation.hpp"
 #include "numeric/least_squares.hpp"
 #include "numeric/linear_algebra.hpp"
@@ -92,19 +91,6 @@ SPI_TEST(least_squares_finds_a_curved_valleys_end_and_a_lines_covariance) {
   const auto line =
       least_squares([&](const Vector& at) -> Vector { return at[0] + at[1] * x.array() - 7; }, Vector::Zero(2));
   EXPECT_NEAR((line.covariance - Matrix(Eigen::Vector2d(1 / 5.0, 1 / 10.0).asDiagonal())).norm(), 0, 1e-6);
-}
-
-SPI_TEST(k_means_finds_groups_and_takes_fewer_points_than_clusters) {
-  Weights points = Weights::Random(300, 3);
-  points.topRows(100).array() += 50;
-  const auto [centers, sizes] = k_means(points, 2, 5);
-  const Index small = sizes[0] < sizes[1] ? 0 : 1;
-  EXPECT(sizes[small] == 100 && centers == k_means(points, 2, 5).centers);
-  EXPECT_NEAR((centers.col(small) - Vector::Constant(3, 50)).norm(), 0, 0.3);
-  for (const int count : {1, 2, 30}) {
-    const auto alike = k_means(Weights::Ones(count, 4), 24, 5);
-    EXPECT(alike.sizes.sum() == count && (alike.centers.array() == 1).all());
-  }
 }
 
 SPI_TEST(cubic_taps_reproduce_a_cubic_on_uneven_nodes) {

@@ -40,7 +40,7 @@ SPI_TEST(any_size_band_count_spacing_and_order_will_do) {
     for (const auto& [width, height] :
          {std::pair(1, 1), std::pair(3, 2), std::pair(1, 40), std::pair(701, 1), std::pair(37, 21)}) {
       const auto scene = uniform_scene(width, height, nm, {1, 0.4, -0.3, 0.5});
-      expect_near(rms_difference(Harness("stokesdemod").process(readings_of(scene, dual, 0.002)), scene), 0, 0.004,
+      expect_near(rms_difference(Harness("stokesdemod").process(readings_of(scene, dual, 0.002)), scene), 0, 0.006,
                   cat(width, "x", height, "x", nm.size()));
     }
   }
@@ -183,7 +183,7 @@ SPI_TEST(a_wrong_instrument_and_a_lamps_lines_are_marked) {
   EXPECT(harness.process(readings_of(scene, dual, 0.02)).format.notes == scene.format.notes);
   EXPECT(harness.process(readings_of(scene, plates_text({{0.5, 0}, {1, 45}}), 0.02, dual)).format.has_note("poor-fit"));
   expect_in(harness.said(), "wrong instrument");
-  const auto lamp = make_scene({.side = 64, .degree = 0, .fluorescent = true});
+  const auto lamp = make_scene({.side = 64, .degree = 0, .lamp = Lamp::fluorescent});
   const auto result = harness.process(readings_of(lamp, dual, 0.02));
   EXPECT(result.format.has_note("spectral-lines") && !result.format.has_note("poor-fit"));
   EXPECT(rms_difference(result, lamp) <

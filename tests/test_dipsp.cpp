@@ -1,7 +1,9 @@
 #include <future>
 
 #include "common/handles.hpp"
+#include "numeric/statistics.hpp"
 #include "rigs.hpp"
+#include "surfaces.hpp"
 
 namespace spi::test {
 namespace {
@@ -13,15 +15,22 @@ double field(const std::string& message, const std::string& name) {
   return parse_number(message.substr(at, message.find_first_of(",;", at) - at)).value();
 }
 
-SPI_TEST(the_network_improves_on_its_start_and_stays_physical) {
-  const auto scene = make_scene({.side = 160, .degree = 1});
-  const auto readings = readings_of(scene, dual, 0.1);
-  const auto result = Harness("dipsp max-iterations=250").process(readings);
-  const double start = rms_difference(Harness("dipsp max-iterations=0").process(readings), scene);
-  EXPECT(start < rms_difference(Harness("stokesdemod").process(readings), scene));
-  EXPECT_NEAR(rms_difference(result, scene) / start, 0.5, 0.485);
-  const Eigen::Map<const Weights> stokes(result.cube().data, 4, result.cube().size() / 4);
-  EXPECT((stokes.bottomRows(3).colwise().norm().array() <= stokes.row(0).array()).all());
+// The two zones' states lie within their errors of each other, so only where a pixel is can tell which it has. After
+// one step the network has no preference yet, and the same states are pooled without it.
+SPI_TEST(the_network_pools_neighbors_that_share_a_state_and_differ_in_paint) {
+  std::vector<Surface> surfaces;
+  surfaces.reserve(64);
+  for (int paint = 0; paint < 64; ++paint)
+    surfaces.push_back(sheet_over(paint, {0.3, paint % 8 < 4 ? 0.4 : 0.3, -0.2}));
+  const auto shot = photograph(surfaces, 96, 96, [](int x, int y) { return y / 12 * 8 + x / 12; },
+                               {.actual = bench::plates_text({{0.25, 0}, {0.5, 45}}), .noise = 0.08});
+  const Misses with_network(Harness("dipsp").process(shot.readings), shot.truth);
+  for (const char* without : {"dipsp max-iterations=0", "dipsp max-iterations=1"}) {
+    expect_near(quantile(with_network.actual, 0.9) /
+                    quantile(Misses(Harness(without).process(shot.readings), shot.truth).actual, 0.9),
+                0.4, 0.35, without);
+  }
+  EXPECT(with_network.within_two_errors() > 0.92);
 }
 
 SPI_TEST(no_variant_is_worse_than_the_live_method) {
@@ -32,17 +41,6 @@ SPI_TEST(no_variant_is_worse_than_the_live_method) {
                               "stop=paper", "precision=float32", "schedule=per-band prior=none stop=paper"}) {
     expect_near(rms_difference(Harness(cat("dipsp max-iterations=100 ", variant)).process(readings), scene) / live, 0.5,
                 0.51, variant);
-  }
-}
-
-SPI_TEST(a_scene_of_many_spectra_starts_no_worse_than_the_live_method_at_any_noise) {
-  for (const double noise : {0.003, 0.01, 0.03}) {
-    const auto error_of = [&](const char* element) {
-      const auto chain =
-          run(cat("spisrc num-buffers=1 truth-location=t.hdr overwrite=true noise=", noise, " ! remap ! ", element));
-      return rms_difference(chain.frames.at(0), read_as_cube("t.hdr"));
-    };
-    expect(error_of("dipsp max-iterations=0") <= 1.01 * error_of("stokesdemod"), cat("at a noise of ", noise));
   }
 }
 
@@ -78,18 +76,6 @@ SPI_TEST(later_frames_start_warm_and_a_cut_leaves_no_ghost) {
   const auto after_cut = readings_of(other, dual, 0.1);
   EXPECT(rms_difference(harness.process(after_cut), other) <
          rms_difference(Harness("stokesdemod").process(after_cut), other));
-}
-
-SPI_TEST(tiles_leave_no_seam) {
-  const auto scene = make_scene({.side = 240, .bands = 50});
-  const auto result = Harness("dipsp max-iterations=150").process(readings_of(scene, dual, 0.1));
-  const auto error_in = [&](int first, int last) {
-    const auto columns = [&](const Frame& frame) {
-      return Eigen::Map<const Weights>(frame.cube().data, 50L * 240, 240).middleCols(first, last - first + 1);
-    };
-    return std::sqrt((columns(result) - columns(scene)).squaredNorm() / static_cast<float>(last - first + 1));
-  };
-  EXPECT_NEAR(error_in(119, 120) / error_in(100, 139), 1, 0.12);
 }
 
 SPI_TEST(a_flush_stops_an_endless_fit_and_closes_its_progress) {

@@ -58,22 +58,31 @@ SPI_TEST(a_white_has_an_s0_of_one_and_leaves_no_polarization_of_its_own) {
 }
 
 SPI_TEST(a_cubes_polarized_white_is_undone_by_a_reconstructor_that_has_the_plates_wrong) {
-  const auto readings = [](const Eigen::Vector4d& state, int height) {
-    auto scene = cube_of(32, height, 4, 100, [&](int plane, int x, int) {
-      return state[plane / 100] * (1 + 0.02 * x) * (900 + 600 * std::sin(plane % 100 / 40.0));
+  // Four states, since one would not calibrate the plates.
+  const auto sample_at = [](int component, int y) {
+    const int stripe = y / 8;
+    return std::array{0.5, 0.3 * std::cos(1.5 * stripe), 0.3 * std::sin(1.5 * stripe), -0.1}[component];
+  };
+  const auto readings = [](const std::function<double(int, int)>& state_at, int height) {
+    auto scene = cube_of(32, height, 4, 100, [&](int plane, int x, int y) {
+      return state_at(plane / 100, y) * (1 + 0.02 * x) * (900 + 600 * std::sin(plane % 100 / 40.0));
     });
     scene.format.wavelengths = bench::make_scene({.side = 2}).format.wavelengths;
     auto result = readings_of(scene, bench::plates_text({{0.305, 0}, {0.59, 45}}), 0.001);
     result.format.instrument.clear();
     return result;
   };
-  write_frame("white.hdr", readings({1, -0.3, 0.2, 0.3}, 3), false);
-  write_frame("scene.hdr", readings({0.5, 0.2, 0.3, -0.1}, 32), false);
+  write_frame("white.hdr",
+              readings(
+                  [](int component, int) {
+                    return std::array{1.0, -0.3, 0.2, 0.3}[component];
+                  },
+                  3),
+              false);
+  write_frame("scene.hdr", readings(sample_at, 32), false);
   write_file("rig.toml", bench::plates_text(two_plates, 0, false), false);
   run("cubesrc location=scene.hdr white=white.hdr ! cubesink location=ratio.hdr");
-  const auto wanted = cube_of(32, 32, 4, 100, [](int plane, int, int) {
-    return std::array{0.5, 0.2, 0.3, -0.1}[plane / 100];
-  });
+  const auto wanted = cube_of(32, 32, 4, 100, [&](int plane, int, int y) { return sample_at(plane / 100, y); });
   EXPECT_NEAR(rms_difference(run("cubesrc location=ratio.hdr ! stokesdemod instrument=rig.toml").frames.at(0), wanted),
               0, 0.01);
   expect_refusal("cubesrc location=ratio.hdr white=white.hdr", "referenced already");

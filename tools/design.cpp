@@ -3,6 +3,7 @@
 #include "base/text_table.hpp"
 #include "calibrate/design/optimizer.hpp"
 #include "commands.hpp"
+#include "demod/prior/spectral_prior.hpp"
 #include "instrument/editing.hpp"
 #include "optics/unseen.hpp"
 
@@ -21,23 +22,21 @@ struct DesignOptions {
   bool overwrite = false;
 };
 
-Instrument optimized(const Instrument& instrument, const Sampled& sampled, const DesignOptions& options) {
+Instrument optimized(const Instrument& instrument, const PaintTrial& trial, const DesignOptions& options) {
   const auto before = instrument.modulator.value_or(Modulator());
   const auto named = std::ranges::find(materials(), options.material, &Material::name);
   const Material* own = before.retarders.empty() ? nullptr : before.retarders[0].material;
   const auto& material = named != materials().end() ? *named : own ? *own : materials().front();
-  const auto plates = best_plates(options.plates, material, before.polarizer, sampled, options.noise);
+  const auto plates = best_plates(options.plates, material, before.polarizer, trial);
   auto result = with_plates(instrument, plates);
   result.modulator->assume = options.plates == 1 ? Assumption::least_polarized : Assumption::none;
   std::cout << "Proposed, in the order that light meets them:\n";
   for (const auto& plate : result.modulator->retarders)
     std::cout << cat("  ", material.name, ", ", plate.thickness_mm, " mm, fast axis at ", plate.angle_deg,
                      " degrees\n");
-  const auto error = [&](const Modulator& modulator) {
-    return TextTable::fixed(expected_error(modulator, sampled, options.noise), 4);
-  };
-  std::cout << "Expected error in what they measure, for typical spectra: " << error(*result.modulator) << " of S0"
-            << (instrument.modulator ? ", against " + error(before) + " as given" : "") << ".\n\n";
+  if (instrument.modulator)
+    std::cout << "The plates as given would err by " << TextTable::fixed(trial.error(before), 3) << ".\n";
+  std::cout << '\n';
   return result;
 }
 
@@ -53,12 +52,21 @@ void run(const DesignOptions& options) {
     return;
   }
   const Sampled sampled(instrument, options.fwhm);
-  if (options.optimize) instrument = optimized(instrument, sampled, options);
+  const PaintTrial trial(sampled, options.noise);
+  if (options.optimize) instrument = optimized(instrument, trial, options);
   if (!instrument.modulator)
     throw Error(Fault::settings, options.instrument,
                 " has no [modulator]. Add its plates, or have some proposed with --optimize.");
   const Assessment assessment(*instrument.modulator, sampled, options.noise);
   std::cout << assessment.report();
+  // The trial has fewer bands than a fine spectrometer, and would alias fringes that this resolves.
+  if (assessment.unseen.size() < 3 && trial.undersampling(*instrument.modulator) < 1.5) {
+    std::cout << "\nError to expect on real paints: " << TextTable::fixed(trial.error(*instrument.modulator), 3)
+              << " RMS in (S1, S2, S3) / S0, for " << PaintTrial::patch_side << "x" << PaintTrial::patch_side
+              << " pixels under an even lamp.";
+  }
+  std::cout << "\nLargest retardation of a sample that these plates follow: "
+            << TextTable::fixed(followed_retardation(assessment.rows, assessment.bands.nm), 0) << " nm.\n";
   if (!options.plot.empty()) assessment.figure().write(options.plot, options.overwrite);
   if (!options.output.empty()) write_file(options.output, text_of(instrument), options.overwrite);
 }

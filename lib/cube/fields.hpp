@@ -35,6 +35,7 @@ void for_each_field(AnyFormat& format, const Visit& visit) {
     visit(ours("white"), format.white);
     visit(ours("regions"), format.regions);
     visit(ours("unseen"), format.unseen);
+    visit(ours("error-bars"), format.error_bars);
   }
   visit(ours("instrument"), format.instrument);
   for (const auto& fact : facts) visit(ours(fact.name), format.provenance.*fact.member);

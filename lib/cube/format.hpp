@@ -81,6 +81,7 @@ struct Format {
   std::vector<Stokes> unseen;
   std::vector<double> white;  // for each band, the mean of the white reference that it was divided by
   std::string regions;        // that stokesprobe measures
+  bool error_bars = false;    // its Stokes cubes were given some, so a frame without has lost them
 
   std::string instrument;  // TOML
   Provenance provenance;

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "cube/deferred_cube.hpp"
+#include "cube/error_bars.hpp"
 #include "cube/format.hpp"
 #include "cube/planes.hpp"
 
@@ -24,6 +26,15 @@ struct Frame {
   Stamp stamp = {};
   std::array<std::uint8_t*, 3> planes = {};
   std::array<std::ptrdiff_t, 3> strides = {};  // bytes; video only
+
+  SharedErrorBars errors = {};  // of a Stokes cube, if it has them
+
+  /// Stands for a cube whose planes have not been written. A filter may set it on its output if `may_defer`, and finds
+  /// it on its input only if it has asked for it.
+  std::shared_ptr<const DeferredCube> deferred = {};
+  bool may_defer = false;
+
+  bool lost_errors() const { return format.error_bars && !errors; }
 
   const std::uint8_t* row(int y) const { return planes[0] + y * strides[0]; }
   std::uint8_t* row(int y, int plane = 0) { return planes[plane] + y * strides[plane]; }

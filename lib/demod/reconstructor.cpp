@@ -2,19 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cube/empty_bands.hpp"
 #include "instrument/editing.hpp"
 #include "numeric/rows.hpp"
+#include "numeric/statistics.hpp"
 #include "plates/white_polarization.hpp"
 #include "spectrometer/spectrometer.hpp"
 
 namespace spi {
 namespace {
 
-constexpr int most_groups = 1024;
+constexpr int most_groups = 1024;         // a fit's time grows with the cube of their number
+constexpr int frames_between_tests = 40;  // of the plates, while a scene changes only in parts
+
+// Sharp features of S0 are measured as an RMS share of it.
+constexpr double usual_sharpness = 0.05;  // real paints have less; more is fringes that the optics' model lacks
+constexpr double lamp_sharpness = 0.05;   // daylight and white LEDs have less
 
 Bands bands_of(const Format& input) {
   if (input.quantity != "intensity")
@@ -59,36 +66,33 @@ std::vector<Stokes> unseen_by(const Modulator& modulator, const Bands& bands) {
   return unseen;
 }
 
-void mark_dead(CubeView valid, CubeSpan stokes) {
-  parallel_for(valid.height, 16, [&](int begin, int end) {
-    const float* last = valid.row(0, end);
-    for (const float* run = std::find(valid.row(0, begin), last, 0.0F); run != last;) {
-      const float* run_end = std::find(run, last, 1.0F);
-      for (int plane = 0; plane < stokes.count; ++plane)
-        std::fill_n(stokes.plane(plane) + (run - valid.data), run_end - run, not_a_number);
-      run = std::find(run_end, last, 0.0F);
-    }
-  });
-}
-
 }  // namespace
 
-Reconstructor::Reconstructor(const Format& input, Instrument instrument, Calibrating mode)
+int most_clusters_for(Index bands) {
+  // A fit takes a millisecond at the paper's 72 bands, and a scene should take well under a second.
+  constexpr double usual_clusters = 192;
+  constexpr double usual_bands = 72;
+  constexpr double least_clusters = 8;
+  return static_cast<int>(std::clamp(usual_clusters * std::pow(usual_bands / static_cast<double>(bands), 1.5),
+                                     least_clusters, usual_clusters));
+}
+
+Reconstructor::Reconstructor(const Format& input, Instrument instrument, const ReconstructionOptions& options)
     : input_(input),
       instrument_(std::move(instrument)),
-      mode_(mode),
+      options_(options),
       bands_(bands_of(input)),
       remapped_by_(lenslets_behind(input)),
       unseen_(unseen_by(need(instrument_, &Instrument::modulator, "modulator"), bands_)),
       completion_(completion_for(unseen_, instrument_.modulator->assume)),
-      calibration_(*instrument_.modulator, mode),
+      calibration_(*instrument_.modulator, bands_.nm.mean(), options.self_calibrate, options.live),
       calibrated_text_(text_of(instrument_)) {}
 
-bool Reconstructor::serves(const Format& input, const Instrument& instrument, Calibrating mode) const {
+bool Reconstructor::serves(const Format& input, const Instrument& instrument,
+                           const ReconstructionOptions& options) const {
   auto alike = input;
-
   alike.rate = input_.rate;
-  return alike == input_ && instrument == instrument_ && mode == mode_;
+  return alike == input_ && instrument == instrument_ && options == options_;
 }
 
 Format Reconstructor::output_for(const Format& input) const {
@@ -96,18 +100,19 @@ Format Reconstructor::output_for(const Format& input) const {
   output.wavelengths = input.wavelengths;
   output.fwhm = input.fwhm;
   output.unseen = unseen_;
+  output.error_bars = true;
   if (!unseen_.empty())
     output.set_note(cat("assumed ", assumption_names[static_cast<int>(instrument_.modulator->assume)]));
 
   output.instrument = calibrated_text_;
   output.set_note("uncalibrated", calibration_.searching());
-  output.set_note("self-calibrated", calibration_.found());
+  output.set_note("self-calibrated", calibration_.belief().held);
   return output;
 }
 
 void Reconstructor::prepare_optics(const Job& job) {
-  const auto& modulator = calibration_.modulator();
-  model_.reset();
+  const auto modulator = calibration_.modulator();
+  method_.reset();
   groups_.reset();  // until all is ready, in case the job is cancelled
   BandGroups groups(bands_, modulator, empty_);
   if (groups.count() > most_groups) {
@@ -119,11 +124,14 @@ void Reconstructor::prepare_optics(const Job& job) {
     throw Error(Fault::stream,
                 "Too few bands hold data to separate the Stokes components: the others are all NaN or zero.");
   }
-  tolerances_.clear();
-  for (std::size_t plate = 0; plate < modulator.retarders.size() && mode_ != Calibrating::off; ++plate) {
-    if (const double mm = calibration_.uncertainties_mm()[plate]; mm > 0)
-      tolerances_.push_back({plate, mm, rows_per_mm(modulator, plate, groups)});
+  Vector white;
+  if (white_) {
+    constexpr double darkest_white = 1e-4;  // of the brightest band; it keeps the logarithm finite
+    white = groups.mean_of(Vector::Map(input_.white.data(), input_.bands).cwiseQuotient(white_->readings));
+    white = (white.array() > darkest_white * white.maxCoeff()).select(white / white.maxCoeff(), darkest_white);
   }
+  prior_ = std::make_shared<SpectralPrior>(groups, modulator, std::move(white));
+  method_.emplace(prior_, completion_, options_.thoroughness * most_clusters_for(groups.count()), options_.live);
   equalizers_.clear();
   if (remapped_by_ && groups.trivial()) equalizers_.push_back(Equalizer::for_remap(*remapped_by_, modulator, job));
   if (modulator.measured && modulator.measured->varies_over_field()) {
@@ -159,39 +167,101 @@ Readings Reconstructor::prepare_readings(CubeView cube) {
   return {cube, equalizers_.back()};
 }
 
+void Reconstructor::test_plates(const Job& job) {
+  const auto& clusters = method_->clusters();
+  std::vector<std::size_t> order(clusters.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) {
+    return clusters[index].pixels * clusters[index].spectrum.readings.sum();
+  });
+  std::vector<const Observation*> spectra;
+  std::vector<const Posterior*> posteriors;
+  for (const auto index : order) {
+    if (clusters[index].pixels == 0) continue;
+    spectra.push_back(&clusters[index].spectrum);
+    posteriors.push_back(&method_->posteriors()[index]);
+  }
+  calibration_.offer(prior_, spectra, posteriors, job);
+  plates_untested_ = false;
+  frames_since_test_ = 0;
+}
+
+/// The prior explains anything as a sharp S0, so the fit is judged by how sharp S0 has had to be.
+void Reconstructor::judge_fit() {
+  const auto& subspace = method_->scene().subspace;
+  const Vector& log_lamp = method_->light().log_mean;
+  const Sharpness sharpness(*prior_);
+  double power = 0;
+  double unexplained = 0;
+  double pixels = 0;
+  for (std::size_t index = 0; index < method_->clusters().size(); ++index) {
+    const auto& cluster = method_->clusters()[index];
+    const auto& posterior = method_->posteriors()[index];
+    const Vector readings = posterior.readings.cwiseQuotient(subspace.noise);
+    power += cluster.pixels * readings.squaredNorm();
+    unexplained += cluster.pixels *
+                   readings.cwiseProduct(sharpness.of(posterior.s0.array().log() - log_lamp.array())).squaredNorm();
+    pixels += cluster.pixels;
+  }
+  const auto bands = static_cast<double>(log_lamp.size());
+  fit_.poor_fit = unexplained > square(usual_sharpness) * power;
+  fit_.spectral_lines = sharpness.of(log_lamp).norm() > lamp_sharpness * std::sqrt(bands);
+  fit_.residual = subspace.noise_known ? std::sqrt(1 + unexplained / (pixels * bands)) : NAN;
+}
+
 Report Reconstructor::run(const Frame& input, Frame& output, const Solver& solve, const Job& job) {
+  const auto cube = unwhitened(input.cube(), job);
   // Behind remap, bands are mixed before anything else, so none can be left out.
   auto empty = remapped_by_ ? std::vector<bool>(input_.bands) : empty_bands(input.cube());
   if (!groups_ || empty != empty_) {
     empty_ = std::move(empty);
     prepare_optics(job);
   }
-  const auto cube = unwhitened(input.cube(), job);
-  std::optional<Readings> readings;
-  const auto analyze = [&] {
-    readings.emplace(prepare_readings(cube));
-    scene_.analyze(*readings, groups_->nm(), find_subspace(*readings, 12));
-    if (model_ && !model_->suits(scene_.spectra)) model_.reset();
-  };
-  analyze();
-  const bool plates_changed = calibration_.update(scene_, !model_, *groups_, job);
-  if (plates_changed) {
+  std::optional<Readings> readings(prepare_readings(cube));
+  auto change = method_->follow(*readings, job);
+  if (change != LiveMethod::Change::none) plates_untested_ = true;
+  if (change == LiveMethod::Change::whole_scene) frames_since_test_ = frames_between_tests;
+  if (plates_untested_ && frames_since_test_++ >= frames_between_tests && !calibration_.busy() &&
+      method_->knows_a_scene())
+    test_plates(job);
+  const bool was_held = calibration_.belief().held;
+  const bool plates_moved = calibration_.update();
+  if (plates_moved || was_held != calibration_.belief().held)
     calibrated_text_ = text_of(with_plates(instrument_, calibration_.modulator().retarders));
+  if (plates_moved) {
     prepare_optics(job);
-    analyze();
+    readings.emplace(prepare_readings(cube));
+    change = method_->follow(*readings, job);
   }
-  const bool new_scene = !model_;
-  if (new_scene) model_.emplace(scene_.spectra, rows_, job);
+  if (!method_->knows_a_scene()) fit_ = {};
+  if (change == LiveMethod::Change::whole_scene) judge_fit();
 
+  const auto& subspace = method_->scene().subspace;
+  const auto estimate = method_->estimate(calibration_.belief().squared_error);
   if (!groups_->trivial()) coarse_.reshape(4 * groups_->count(), input_.height, input_.width);
   const CubeSpan stokes = groups_->trivial() ? output.cube() : coarse_;
-  solve({*readings, scene_, rows_, *model_, new_scene, completion_, tolerances_, job}, stokes);
-  mark_dead(scene_.valid, stokes);
-  const bool noise_known = scene_.subspace.noise_known;
-  if (!groups_->trivial()) groups_->refine(coarse_, cube, calibration_.modulator(), !noise_known, output.cube());
-  const Report report{noise_known ? scene_.spectra.noise.norm() / std::sqrt(groups_->count()) : NAN,
-                      noise_known ? model_->residual(scene_.spectra) : NAN, model_->fits_poorly(scene_.spectra),
-                      model_->prior().has_lines()};
+  output.errors = estimate;
+  if (solve) {
+    const bool lamp_known = method_->knows_a_scene() && !white_;
+    const Vector lamp = lamp_known ? method_->light().lamp : Vector::Ones(groups_->count());
+    if (auto errors =
+            solve({*readings, subspace, prior_->model.nm(), rows_, *estimate, lamp, completion_, job}, stokes))
+      output.errors = std::move(errors);
+  } else if (output.may_defer && groups_->trivial()) {
+    output.deferred = estimate;
+  } else {
+    estimate->write(stokes);
+  }
+  if (!groups_->trivial()) {
+    groups_->refine(coarse_, cube, calibration_.modulator(), !subspace.noise_known, output.cube());
+    output.errors = with_bands(output.errors, groups_->group_of_each_band());
+  }
+
+  Report report = fit_;
+  if (subspace.noise_known) report.noise = subspace.noise.norm() / std::sqrt(groups_->count());
+  report.poor_fit = fit_.poor_fit || calibration_.belief().contradicted;
+  report.clusters = static_cast<int>(estimate->maps.size()) - 1;
+  report.change = change;
   output.format = output_for(input.format);
   output.format.set_note("spectral-lines", report.spectral_lines);
   output.format.set_note("poor-fit", report.poor_fit);

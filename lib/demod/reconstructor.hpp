@@ -7,26 +7,37 @@
 
 namespace spi {
 
-struct Report {
-  double noise;     // RMS over the bands, in the readings' unit; NaN with too few pixels to tell
-  double residual;  // relative to the noise
-  bool poor_fit;
-  bool spectral_lines;
+struct ReconstructionOptions {
+  bool self_calibrate = true;
+  bool live = false;     // slow work then runs beside the stream, and results depend on its timing
+  int thoroughness = 1;  // a factor on the number of clusters
+
+  bool operator==(const ReconstructionOptions&) const = default;
 };
 
-/// All that the methods share on the way from an encoded cube to a Stokes cube: the optics and their rank, the noise,
-/// self-calibration, the assumption, dead pixels, and the notes.
+struct Report {
+  double noise = NAN;     // RMS over the bands, in the readings' unit; NaN with too few pixels to tell
+  double residual = NAN;  // relative to the noise
+  bool poor_fit = false;
+  bool spectral_lines = false;
+  int clusters = 0;
+  LiveMethod::Change change = LiveMethod::Change::none;
+};
+
+/// All that the methods share on the way from an encoded cube to a Stokes cube: the optics and their rank, the live
+/// estimate, self-calibration, the assumption, and the notes.
 class Reconstructor {
  public:
   /// Refuses a stream from which these optics cannot give a Stokes vector.
-  Reconstructor(const Format& input, Instrument instrument, Calibrating mode);
+  Reconstructor(const Format& input, Instrument instrument, const ReconstructionOptions& options);
 
   /// Whether it can go on, with all that it has learned, in a stream of this format.
-  bool serves(const Format& input, const Instrument& instrument, Calibrating mode) const;
+  bool serves(const Format& input, const Instrument& instrument, const ReconstructionOptions& options) const;
 
   Format output_for(const Format& input) const;
 
-  /// Fills `output` and amends its notes and instrument.
+  /// Fills `output` and its error bars, and amends its notes and instrument. Without `solve`, the result is the live
+  /// method's.
   Report run(const Frame& input, Frame& output, const Solver& solve, const Job& job);
 
   const SelfCalibration& calibration() const { return calibration_; }
@@ -36,30 +47,37 @@ class Reconstructor {
   void prepare_optics(const Job& job);
   CubeView unwhitened(CubeView cube, const Job& job);
   Readings prepare_readings(CubeView cube);
+  void test_plates(const Job& job);
+  void judge_fit();
 
   Format input_;
   Instrument instrument_;
-  Calibrating mode_;
+  ReconstructionOptions options_;
   Bands bands_;
   std::optional<LensletCamera> remapped_by_;
   std::vector<Stokes> unseen_;
   Completion completion_;
   SelfCalibration calibration_;
+  bool plates_untested_ = false;  // against the latest clusters
+  int frames_since_test_ = 0;
 
   // These follow the plates and the empty bands.
   std::vector<bool> empty_;
   std::optional<BandGroups> groups_;
   Matrix rows_;
-  std::vector<PlateTolerance> tolerances_;
+  std::shared_ptr<const SpectralPrior> prior_;
   std::vector<Equalizer> equalizers_;  // the last is folded into the methods' own matrices
-  std::string calibrated_text_;
+  std::optional<LiveMethod> method_;
+  Report fit_;
 
-  std::optional<SpectralModel> model_;
-  Scene scene_;
+  std::string calibrated_text_;
   std::optional<WhitePolarization> white_;
   Cube unwhitened_;
   Cube staged_[2];
   Cube coarse_;
 };
+
+/// How many clusters the live method can afford for so many bands.
+int most_clusters_for(Index bands);
 
 }  // namespace spi

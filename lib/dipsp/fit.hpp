@@ -9,20 +9,21 @@
 // This folder's network code needs LibTorch alone, and keeps it out of this header.
 namespace spi {
 
-/// Fits an untrained network to each cube of a stream, each starting from the one before.
+/// Pools the pixels that share a polarization and differ in paint. An untrained network, fed fixed noise, says which of
+/// a dictionary's states each place may have. Its own structure keeps those maps smooth, and a sparsity prior keeps the
+/// states of each neighborhood few. Each cube of a stream starts from the one before.
 class NetworkFitter {
  public:
   /// Refuses a device that is not there.
   explicit NetworkFitter(const FitOptions& options);
   ~NetworkFitter();
 
-  /// How many of the strongest scores the network works on, for a cube that has `scores`.
-  int channels_for(int scores) const;
-
-  /// Adds the network's correction to `stokes`, which holds the task's starting estimate.
-  FitReport correct(const FitTask& task, CubeSpan stokes, const Job& job);
+  FitReport fit(const FitTask& task, const Job& job);
 
   const FitOptions& options() const { return options_; }
+
+  /// A smaller picture has too few neighborhoods.
+  static constexpr int least_side = 32;
 
  private:
   struct Memory;
@@ -30,8 +31,5 @@ class NetworkFitter {
   FitOptions options_;
   std::unique_ptr<Memory> memory_;
 };
-
-/// `made_physical`, in place and in any unit.
-void make_physical(CubeSpan stokes);
 
 }  // namespace spi

@@ -43,8 +43,7 @@ at::Tensor Network::res_unet(const at::Tensor& input) {
 }
 
 // The decoder of Heckel and Hand, "Deep Decoder: Concise Image Representations from Untrained Non-convolutional
-// Networks" (ICLR 2019), has only 1×1 convolutions and bilinear doubling. Ours is shown the measurement at each scale,
-// without which it could not give the finest detail.
+// Networks" (ICLR 2019), has only 1×1 convolutions and bilinear doubling. Ours is fed noise at each scale.
 at::Tensor Network::deep_decoder(const at::Tensor& input) {
   const auto mixed = [&](const char* name, const at::Tensor& planes) { return layers_.conv(name, planes, {width, 1}); };
   const auto half = at::avg_pool2d(input.to(at::kFloat), 2);

@@ -19,7 +19,7 @@ class Network {
  public:
   Network(const NetworkShape& shape, int seed);
 
-  /// The last layer starts at zero, so the fit starts from the estimate that it corrects.
+  /// The last layer starts at zero, so the fit starts with no preference.
   const at::Tensor& initial_weights() const { return initial_weights_; }
 
   /// Later passes use these weights, and compute in this type.
@@ -30,7 +30,6 @@ class Network {
   at::Tensor head(const at::Tensor& features);
 
   static constexpr int granule = 4;
-  static constexpr int reach = 24;  // pixels: no output depends on an input farther away
 
  private:
   at::Tensor res_unet(const at::Tensor& input);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "nn/device.hpp"
 
 namespace spi {
@@ -18,7 +16,7 @@ struct FitOptions {
   Basis basis = Basis::learned;
   Schedule schedule = Schedule::joint;
   StopRule stop = StopRule::holdout;
-  int max_iterations = 1500;
+  int max_iterations = 500;
   double max_seconds = 0;  // 0 for no limit
   int seed = 0;
   Device device = Device::automatic;
@@ -36,7 +34,6 @@ struct FitReport {
   int iterations = 0;
   const char* stop_reason = "too-few-pixels";
   bool warm_start = false;
-  std::vector<double> plate_shifts = {};  // in units of each plate's uncertainty
 };
 
 }  // namespace spi

@@ -1,30 +1,23 @@
 #pragma once
 
-#include <optional>
-
-#include "demod/methods/product_form.hpp"
+#include "demod/methods/problem.hpp"
 #include "dipsp/fit.hpp"
 
 namespace spi {
 
-/// DIP-SP: the live method's estimate, with better spectra from the product form, corrected by an untrained network.
+/// DIP-SP: the live method's estimate for each pixel, pooled over neighbors by an untrained network.
 class DipSolver {
  public:
   explicit DipSolver(const FitOptions& options) : fitter_(options) {}
 
-  FitReport solve(const Problem& problem, CubeSpan stokes);
+  SharedErrorBars solve(const Problem& problem, CubeSpan stokes, FitReport& report);
 
   const FitOptions& options() const { return fitter_.options(); }
 
  private:
-  /// Keeps the last frame's basis and map while the scene's spectra stay alike, and learns new ones when they do not.
-  void follow(const Problem& problem);
-  Matrix basis_for(const Problem& problem, const Matrix& start, int channels) const;
+  Matrix basis_for(const Problem& problem) const;
 
   NetworkFitter fitter_;
-  Scene scene_;
-  std::optional<ProductMap> map_;
-  Denoiser denoiser_;
 };
 
 }  // namespace spi

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -39,16 +40,12 @@ class HoldoutRule {
  public:
   explicit HoldoutRule(double start) : best_{start} {}
 
-  bool improves(double loss) {
-    const bool better = loss < best_.back();
-    best_.push_back(better ? loss : best_.back());
-    return better;
-  }
-
-  bool met() const {
+  bool met(double loss) {
     constexpr int patience = 4;
+    constexpr double small_share = 0.01;
+    best_.push_back(std::min(loss, best_.back()));
     return std::ssize(best_) > patience &&
-           best_[best_.size() - 1 - patience] - best_.back() <= 0.03 * (best_.front() - best_.back());
+           best_[best_.size() - 1 - patience] - best_.back() <= small_share * (best_.front() - best_.back());
   }
 
  private:

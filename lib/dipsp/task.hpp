@@ -1,37 +1,16 @@
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "cube/planes.hpp"
 
 namespace spi {
 
-/// A row-major matrix, free of any library's types.
-struct PlainMatrix {
-  int rows = 0;
-  int columns = 0;
-  std::vector<float> values = {};
-};
-
-/// One cube as the network sees it. Readings are in units of their noise.
-///
-/// The estimate is `start` × the denoised scores, plus `basis` × the coefficients that the network emits. Its readings
-/// through the optics are compared with `readings` × the scores.
+/// What each pixel alone tells of its polarization, as coefficients of S1/S0..S3/S0 on a spectral basis. The fit
+/// replaces them by what its neighbors tell too. Planes are listed term by term, each with its three components.
 struct FitTask {
-  CubeView scores;  // with independent noise of 1
-  CubeView denoised;
-  CubeView valid;
-
-  /// The denoiser that made `denoised`, for scores with more noise.
-  std::function<void(CubeView scores, float noise, CubeSpan out)> denoise;
-
-  PlainMatrix readings;                   // band by score
-  PlainMatrix start;                      // [component][band] by score
-  PlainMatrix basis;                      // [component][band] by coefficient
-  PlainMatrix rows;                       // band by component
-  std::vector<PlainMatrix> plate_slopes;  // how the rows change with one uncertainty of each plate
-  std::vector<int> band_order;            // by wavelength
+  CubeSpan coefficients;
+  CubeSpan variances;    // NaN at dead pixels
+  CubeView gloss;        // for each term, that of the lamp over S0: the shape of the polarization of a sheen
+  CubeView noise_share;  // of a pixel's variance, which averages out
 };
 
 }  // namespace spi

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "io/envi.hpp"
+#include "io/error_file.hpp"
 #include "io/image_file.hpp"
 #include "io/metadata.hpp"
 #include "io/npy.hpp"
@@ -78,6 +79,8 @@ CubeFile open_cube(const Path& path, const CubeHints& hints) {
     format.fwhm = unit_named_in(widths.label).value_or(unit).widths(widths.values, format.wavelengths);
   if (format.fwhm.size() == 1) format.fwhm.assign(format.bands, format.fwhm.front());
   validate(format, path.string());
+  if (format.error_bars)
+    file.errors = open_error_file(array || extension == ".hdr" ? path : Path(path).replace_extension(".hdr"), format);
   return file;
 }
 
@@ -89,6 +92,7 @@ void check_frame_writable(const Path& path, bool overwrite) {
   }
   check_writable(path, overwrite);
   check_writable(companion_of(path), overwrite);
+  check_writable(error_file_of(path), overwrite);
 }
 
 void write_frame(const Path& path, const Frame& frame, bool overwrite) {
@@ -111,6 +115,14 @@ void write_frame(const Path& path, const Frame& frame, bool overwrite) {
     companion.write(bytes_of(frame.cube()));
   } else {
     companion.write(sidecar_text(frame.format, frame.stamp));
+  }
+  if (frame.errors) {
+    NewFile errors(error_file_of(path), overwrite);
+    write_error_file(errors, *frame.errors);
+    errors.commit();
+  } else {
+    std::error_code ignored;
+    remove(error_file_of(path), ignored);  // it was the replaced cube's
   }
   companion.commit();
   named.commit();

@@ -25,6 +25,7 @@ struct CubeFile {
   Format format;
   Stamp stamp;  // only files of ours have a time
   std::function<void(CubeSpan, const RowStep&)> reader;
+  SharedErrorBars errors = {};
 
   void read(CubeSpan cube, const RowStep& finish = {}) const { reader(cube, finish); }
 };

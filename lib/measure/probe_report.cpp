@@ -29,6 +29,9 @@ Columns columns_of(const RegionMeans& region, const Format& stokes) {
   for (int component = 0; component < 4; ++component)
     columns.emplace_back(cat("S", component, "_sd"), region.spreads[component]);
   columns.emplace_back("valid", region.valid);
+  columns.emplace_back("error", region.errors);
+  for (const auto quantity : {Quantity::dolp, Quantity::aolp, Quantity::docp})
+    columns.emplace_back(cat(info_of(quantity).title, "_error"), region.errors_of(quantity, stokes));
   return columns;
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "base/parallel.hpp"
+#include "measure/region_errors.hpp"
 #include "numeric/statistics.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -97,6 +99,7 @@ RegionMeans measure(const Frame& stokes, const Box& box, const std::array<bool, 
         }
       });
   RegionMeans result;
+  result.errors = region_errors(stokes, box);
   for (int band = 0; band < bands; ++band) {
     Totals sum{};
     for (int part = 0; part < parts; ++part)
@@ -127,6 +130,22 @@ std::vector<double> RegionMeans::curve(Quantity quantity, const Format& stokes) 
     evaluate(formula, {components[0].data(), components[1].data(), components[2].data(), components[3].data()},
              values.data(), count);
   return {values.begin(), values.end()};
+}
+
+std::vector<double> RegionMeans::errors_of(Quantity quantity, const Format& stokes) const {
+  // The error lies mostly in the two components that share the slowest fringe, so each is given half its variance.
+  constexpr double component_share = 1 / std::numbers::sqrt2;
+  constexpr double any_angle = 51.96;  // the standard deviation of an AoLP that could be anything
+  const auto values = curve(quantity, stokes);
+  const auto dolp = curve(Quantity::dolp, stokes);
+  std::vector<double> deviations(errors.size(), NAN);
+  for (std::size_t band = 0; band < errors.size(); ++band) {
+    if (std::isnan(values[band])) continue;
+    deviations[band] = component_share * errors[band];
+    if (quantity == Quantity::aolp)
+      deviations[band] = std::min(90 / std::numbers::pi * deviations[band] / dolp[band], any_angle);
+  }
+  return deviations;
 }
 
 std::vector<RegionMeans> measure_regions(const Frame& stokes, const std::vector<Region>& regions) {

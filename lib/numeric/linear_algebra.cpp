@@ -104,6 +104,17 @@ Matrix Cholesky::solve(Matrix right) const {
   return right;
 }
 
+Vector Cholesky::solve_vector(Vector right) const {
+  const Index size = right.size();
+  for (Index at = 0; at < size; ++at) {
+    right[at] /= lower_(at, at);
+    right.tail(size - at - 1) -= right[at] * lower_.col(at).tail(size - at - 1);
+  }
+  for (Index at = size - 1; at >= 0; --at)
+    right[at] = (right[at] - lower_.col(at).tail(size - at - 1).dot(right.tail(size - at - 1))) / lower_(at, at);
+  return right;
+}
+
 Matrix Cholesky::inverse() const { return solve(Matrix::Identity(lower_.rows(), lower_.rows())); }
 
 Vector Cholesky::inverse_diagonal() const {

@@ -42,6 +42,9 @@ class Cholesky {
 
   Matrix solve(Matrix right) const;
 
+  /// Several times quicker than `solve` with one column.
+  Vector solve_vector(Vector right) const;
+
   /// L⁻¹ right, whose squared norm is rightᵀ A⁻¹ right.
   Matrix whiten(Matrix right) const;
   Matrix inverse() const;

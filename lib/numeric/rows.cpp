@@ -45,12 +45,14 @@ void sum_neighbours(const float* in, int bin, float gain, float* out, int length
   for (std::ptrdiff_t x = 0; x < length; ++x) out[x] = gain * std::accumulate(in + x * bin, in + (x + 1) * bin, 0.0F);
 }
 
-int clear(Rows<float> rows, int row_count, int length, float limit, float* valid) {
+int clear(Rows<float> rows, int row_count, int length, float lowest, float highest, float* valid) {
   int invalid = 0;
   for_vectors(length, [&](int x, int count) HWY_ATTR {
-    auto sound = hn::Le(hn::Abs(load(rows[0] + x, count)), all(limit));
-    for (int row = 1; row < row_count; ++row)
-      sound = hn::And(sound, hn::Le(hn::Abs(load(rows[row] + x, count)), all(limit)));
+    auto sound = hn::FirstN(f32, lanes);
+    for (int row = 0; row < row_count; ++row) {
+      const Vec value = load(rows[row] + x, count);
+      sound = hn::And(sound, hn::And(hn::Ge(value, all(lowest)), hn::Le(value, all(highest))));
+    }
     store(hn::IfThenElseZero(sound, all(1)), valid + x, count);
     if (hn::AllTrue(f32, sound)) return;
     invalid += lanes - static_cast<int>(hn::CountTrue(f32, sound));
@@ -108,8 +110,8 @@ void bin_row(const float* in, int bin, float gain, float* out, int length) {
   HWY_DYNAMIC_DISPATCH(sum_neighbours)(in, bin, gain, out, length);
 }
 
-int clear_invalid(Rows<float> rows, int count, int length, float limit, float* valid) {
-  return HWY_DYNAMIC_DISPATCH(clear)(rows, count, length, limit, valid);
+int clear_invalid(Rows<float> rows, int count, int length, float lowest, float highest, float* valid) {
+  return HWY_DYNAMIC_DISPATCH(clear)(rows, count, length, lowest, highest, valid);
 }
 
 void weigh_rows(const std::vector<std::vector<Tap>>& taps, Rows<const float> in, Rows<float> out, int length,

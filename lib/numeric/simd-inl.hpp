@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <algorithm>
 #include "base/memory.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -31,7 +32,7 @@ template <class Tag>
 HWY_INLINE hn::Vec<Tag> load_as(Tag tag, const hn::TFromD<Tag>* from, int count) {
   if (count == lanes) return hn::LoadU(tag, from);
   hn::TFromD<Tag> part[lanes] = {};
-  std::memcpy(part, from, count * sizeof(*from));
+  std::memcpy(part, from, std::min<std::size_t>(count * sizeof(*from), sizeof(part)));
   return hn::LoadU(tag, part);
 }
 

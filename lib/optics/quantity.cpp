@@ -86,7 +86,7 @@ namespace {
 HWY_EXPORT(evaluate_row);
 
 constexpr std::array linear{true, true, true, false};
-constexpr std::array<QuantityInfo, 13> table{{
+constexpr std::array<QuantityInfo, 14> table{{
     {"s0", "S0", "Intensity", Measure::intensity, {true, false, false, false}},
     {"s1", "S1", "0 less 90 degrees", Measure::signed_intensity, {false, true, false, false}},
     {"s2", "S2", "45 less 135 degrees", Measure::signed_intensity, {false, false, true, false}},
@@ -114,6 +114,7 @@ constexpr std::array<QuantityInfo, 13> table{{
     {"max-intensity", "Greatest intensity", "The greatest intensity behind any polarizer: with all the glare",
      Measure::intensity, linear},
     {"glare", "Glare", "The greatest less the least intensity: glare alone", Measure::intensity, linear},
+    {"error", "Error", "One standard deviation: the RMS length of the error in (S1, S2, S3) / S0", Measure::error, {}},
 }};
 
 }  // namespace

@@ -22,11 +22,12 @@ enum class Quantity {
   analyzer,
   min_intensity,
   max_intensity,
-  glare
+  glare,
+  error  // not a function of the Stokes vector: it comes from the error bars
 };
 
 /// What kind of number a quantity is, which settles its range and its colours.
-enum class Measure { intensity, signed_intensity, degree, signed_degree, angle, ellipticity };
+enum class Measure { intensity, signed_intensity, degree, signed_degree, angle, ellipticity, error };
 
 struct QuantityInfo {
   const char* name;  // in properties and caps

@@ -47,6 +47,14 @@ Matrix BandGroups::mean_of(const Matrix& per_band) const {
   return means;
 }
 
+std::vector<int> BandGroups::group_of_each_band() const {
+  std::vector<int> groups(bands_.count(), -1);
+  for (int group = 0; group < count(); ++group) {
+    for (const int band : groups_[group]) groups[band] = group;
+  }
+  return groups;
+}
+
 void BandGroups::bin(CubeView readings, CubeSpan binned) const {
   parallel_each(count(), [&](int group) {
     Plane sum(binned.plane(group), binned.area());

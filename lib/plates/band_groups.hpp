@@ -17,11 +17,15 @@ class BandGroups {
   bool trivial() const { return std::ssize(groups_) == bands_.count(); }
   int count() const { return static_cast<int>(groups_.size()); }
   int largest() const;
+  const Bands& bands() const { return bands_; }
 
   Vector nm() const { return mean_of(bands_.nm); }
   Matrix measurement_matrix(const Modulator& modulator) const { return mean_of(modulator.measurement_matrix(bands_)); }
 
   Matrix mean_of(const Matrix& per_band) const;
+
+  /// -1 for a band without data.
+  std::vector<int> group_of_each_band() const;
 
   void bin(CubeView readings, CubeSpan binned) const;
 

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "numeric/kernels.hpp"
 #include "numeric/least_squares.hpp"
-#include "numeric/rbf_kernel.hpp"
 
 namespace spi {
 namespace {

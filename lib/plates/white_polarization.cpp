@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "numeric/kernels.hpp"
 #include "numeric/least_squares.hpp"
 #include "numeric/linear_algebra.hpp"
-#include "numeric/rbf_kernel.hpp"
 #include "plates/band_groups.hpp"
 
 namespace spi {
@@ -17,13 +17,13 @@ constexpr double usual_degree = 0.3;
 constexpr double usual_slope = 0.05;
 
 /// A belief about the logarithm of a lamp's spectrum, and how well it explains one.
-struct Lamp {
+struct LampBelief {
   Cholesky covariance;
   double cost;  // twice the negative log-likelihood
 };
 
 /// The roughness that suits the spectrum best. Bands that stand out as lines get a variance of their own.
-Lamp likeliest_lamp(const Vector& at, const Vector& logs) {
+LampBelief likeliest_lamp(const Vector& at, const Vector& logs) {
   const Matrix broad = rbf_kernel(at, 1) * 9;
   const std::array finer{rbf_kernel(at, 0.3), rbf_kernel(at, 0.1), rbf_kernel(at, 0.03)};
   Matrix best;
@@ -70,14 +70,14 @@ class Fit {
   }
 
   Vector unpolarized() const { return Vector::Zero(first_plate + reach_.size()); }
-  Lamp lamp_at(const Vector& unknowns) const { return likeliest_lamp(at(nm_), lamp_logs(unknowns)); }
+  LampBelief lamp_at(const Vector& unknowns) const { return likeliest_lamp(at(nm_), lamp_logs(unknowns)); }
 
   Vector readings(const Vector& unknowns, const Bands& bands) const {
     return read(moved(unknowns).measurement_matrix(bands), unknowns, bands.nm);
   }
 
   /// Over the plates' tolerances, with the fringes taken as weak.
-  Vector best_start(const Lamp& lamp, const Job& job) const {
+  Vector best_start(const LampBelief& lamp, const Job& job) const {
     auto trials = grid_within(reach_, 0.5, 600);
     Vector gains(trials.size());
     const Vector seen = lamp.covariance.whiten(lamp_logs(unpolarized()));
@@ -99,7 +99,7 @@ class Fit {
     return trials[best];
   }
 
-  Solution refine(const Vector& start, const Lamp& lamp) const {
+  Solution refine(const Vector& start, const LampBelief& lamp) const {
     return least_squares(
         [&](const Vector& unknowns) {
           Vector residuals(logs_.size() + unknowns.size());

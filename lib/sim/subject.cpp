@@ -18,7 +18,7 @@ class Board : public Subject {
  public:
   explicit Board(const Eigen::Vector4d& stokes) : stokes_(stokes) {}
 
-  Matrix stokes_at(double /*nm*/, double /*fwhm*/) const override { return stokes_.transpose(); }
+  Matrix reflected_at(double /*nm*/) const override { return stokes_.transpose(); }
   void paint(const Vector& values, double /*x*/, double /*y*/, float* out, int count) const override {
     std::fill_n(out, count, static_cast<float>(values[0]));
   }
@@ -83,27 +83,29 @@ class LitByLines : public Board {
   std::vector<Line> lines_;
 };
 
-}  // namespace
+constexpr double finest_step_nm = 0.5;  // of the grid on which light is summed; the lamps' lines are 3 nm wide
 
-std::vector<Vector> Subject::readings(const Modulator& modulator, const Bands& bands,
-                                      double (*efficiency)(double)) const {
-  const Matrix rows = modulator.measurement_matrix(bands);
-  std::vector<Vector> all;
-  for (Index band = 0; band < bands.count(); ++band)
-    all.emplace_back(stokes_at(bands.nm[band], bands.fwhm[band]) * rows.row(band).transpose() *
-                     efficiency(bands.nm[band]));
-  return all;
-}
+/// A band's Gaussian response on that grid.
+struct BandResponse {
+  BandResponse(double nm, double fwhm) {
+    constexpr double reach = 4;  // standard deviations
+    const double sigma = fwhm / fwhm_in_sigmas;
+    first = std::lround(std::max<double>(shortest_nm, nm - reach * sigma) / finest_step_nm);
+    const Index last = std::lround(std::min<double>(longest_nm, nm + reach * sigma) / finest_step_nm);
+    const auto steps =
+        Eigen::ArrayXd::LinSpaced(last - first + 1, static_cast<double>(first), static_cast<double>(last));
+    weights = (-0.5 * ((steps * finest_step_nm - nm) / sigma).square()).exp();
+    weights /= weights.sum();
+  }
 
-void Subject::paint_truth(const Bands& bands, CubeSpan cube) const {
-  parallel_each(cube.count, [&](int plane) {
-    const auto band = plane % bands.count();
-    const Vector values = stokes_at(bands.nm[band], bands.fwhm[band]).col(plane / bands.count());
-    for (int y = 0; y < cube.height; ++y) paint(values, 0, y, cube.row(plane, y), cube.width);
-  });
-}
+  static bool resolved(double fwhm) { return fwhm > 4 * finest_step_nm; }
+  double nm_at(Index step) const { return static_cast<double>(first + step) * finest_step_nm; }
 
-std::unique_ptr<Subject> make_subject(const SubjectOptions& options) {
+  Index first;
+  Vector weights;
+};
+
+std::unique_ptr<Subject> unlit_subject(const SubjectOptions& options) {
   const Eigen::Vector4d state = parse_state(options.polarization);
   // A polarizer takes some light, and so nothing clips.
   const Eigen::Vector4d light = state * (state.tail(3).norm() > 0.7 ? 0.8 : 1);
@@ -119,6 +121,60 @@ std::unique_ptr<Subject> make_subject(const SubjectOptions& options) {
     default:
       return std::make_unique<Chart>();
   }
+}
+
+}  // namespace
+
+Matrix Subject::stokes_at(double nm, double fwhm) const {
+  const auto lit = [&](double own) -> Matrix { return radiance(lamp, own) * reflected_at(own); };
+  if (!BandResponse::resolved(fwhm)) return lit(nm);
+  const BandResponse response(nm, fwhm);
+  Matrix sum = response.weights[0] * lit(response.nm_at(0));
+  for (Index step = 1; step < response.weights.size(); ++step)
+    sum += response.weights[step] * lit(response.nm_at(step));
+  return sum;
+}
+
+// Each band sums S · m over its response. Narrow bands, and rows that were measured through the bands, have no need.
+std::vector<Vector> Subject::readings(const Modulator& modulator, const Bands& bands,
+                                      double (*efficiency)(double)) const {
+  const auto through = [&](const Bands& own) {
+    const Matrix rows = modulator.measurement_matrix(own);
+    std::vector<Vector> all(own.count());
+    parallel_each(static_cast<int>(own.count()), [&](int band) {
+      all[band] = stokes_at(own.nm[band], 0) * rows.row(band).transpose() * efficiency(own.nm[band]);
+    });
+    return all;
+  };
+  if (modulator.measured || !BandResponse::resolved(bands.fwhm.minCoeff())) return through(bands);
+  const BandResponse lowest(bands.nm.minCoeff(), bands.fwhm.maxCoeff());
+  const BandResponse highest(bands.nm.maxCoeff(), bands.fwhm.maxCoeff());
+  const Index steps = highest.first + highest.weights.size() - lowest.first;
+  const auto fine = through({Vector::LinSpaced(steps, lowest.nm_at(0), lowest.nm_at(steps - 1)), Vector::Zero(steps)});
+  std::vector<Vector> all(bands.count(), Vector::Zero(fine.front().size()));
+  parallel_each(static_cast<int>(bands.count()), [&](int band) {
+    const BandResponse response(bands.nm[band], bands.fwhm[band]);
+    for (Index step = 0; step < response.weights.size(); ++step)
+      all[band] += response.weights[step] * fine[response.first - lowest.first + step];
+  });
+  return all;
+}
+
+void Subject::paint_truth(const Bands& bands, CubeSpan cube) const {
+  const auto count = static_cast<int>(bands.count());
+  parallel_each(count, [&](int band) {
+    const Matrix stokes = stokes_at(bands.nm[band], bands.fwhm[band]);
+    for (int plane = band; plane < cube.count; plane += count) {
+      const Vector values = stokes.col(plane / count);
+      for (int y = 0; y < cube.height; ++y) paint(values, 0, y, cube.row(plane, y), cube.width);
+    }
+  });
+}
+
+std::unique_ptr<Subject> make_subject(const SubjectOptions& options) {
+  auto subject = unlit_subject(options);
+  subject->lamp = options.lamp;
+  return subject;
 }
 
 }  // namespace spi

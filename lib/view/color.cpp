@@ -52,7 +52,7 @@ const ColorMap& color_map(Measure measure) {
   });
   static const auto cyclic = tabulate([](double at) { return from_oklch(0.73, 0.145, 25 + 360 * at); });
   if (measure == Measure::intensity) return gray;
-  if (measure == Measure::degree) return rising;
+  if (measure == Measure::degree || measure == Measure::error) return rising;
   return measure == Measure::angle ? cyclic : diverging;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "cube/error_bars.hpp"
 #include "optics/unseen.hpp"
 
 namespace spi {
@@ -16,7 +17,10 @@ std::string band_label(const Format& cube, int band) {
   return !cube.band_names.empty() ? cube.band_names[band] : cube.bands > 1 ? cat("band ", band + 1) : "";
 }
 
-Quantity quantity_of(View view) { return static_cast<Quantity>(static_cast<int>(view) - static_cast<int>(View::s0)); }
+Quantity quantity_of(View view) {
+  if (view == View::error) return Quantity::error;
+  return static_cast<Quantity>(static_cast<int>(view) - static_cast<int>(View::s0));
+}
 
 class Builder {
  public:
@@ -69,6 +73,7 @@ class Builder {
 
   void build_stokes() {
     add_means();
+    if (view_ == View::error && !cube_.error_bars) throw Error(Fault::stream, no_error_bars);
     if (view_ != View::overview) return add(quantity_of(view_));
     if (cube_.bands >= 3) add_color();
     for (const auto& combination : seen_combinations(cube_.unseen)) {
@@ -120,7 +125,15 @@ class Builder {
 
 }  // namespace
 
-Sheet::Sheet(const Format& cube, const ViewOptions& options) { Builder(*this, cube, options).build(); }
+Sheet::Sheet(const Format& cube, const ViewOptions& options) {
+  Builder(*this, cube, options).build();
+  const bool shows_polarization = std::ranges::any_of(panels, [](const Panel& panel) {
+    return panel.measure != Measure::intensity && panel.measure != Measure::error;
+  });
+  toned_down = cube.error_bars && options.tone_down && shows_polarization;
+  uses_errors = toned_down || (cube.error_bars && options.view == View::error);
+  if (toned_down) caption += " · faded where within its error";
+}
 
 std::vector<int> selected_bands(const Format& cube, const ViewOptions& options) {
   const auto& nm = cube.wavelengths;

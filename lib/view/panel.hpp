@@ -8,7 +8,7 @@
 
 namespace spi {
 
-enum class View { overview, color, s0, s1, s2, s3, dolp, aolp, docp, dop, spectrum };
+enum class View { overview, color, s0, s1, s2, s3, dolp, aolp, docp, dop, spectrum, error };
 
 struct ViewOptions {
   View view = View::overview;
@@ -18,6 +18,7 @@ struct ViewOptions {
   bool legend = true;
   double max_intensity = 0;  // 0: from the first frame with light
   double max_degree = 1;
+  bool tone_down = true;  // polarization that does not stand above its error
 
   bool operator==(const ViewOptions&) const = default;
 };
@@ -47,6 +48,8 @@ struct Sheet {
   std::vector<Blend> blends;
   std::vector<Panel> panels;
   std::string caption;  // which bands
+  bool toned_down = false;
+  bool uses_errors = false;
 
   Sheet(const Format& cube, const ViewOptions& options);
 };

@@ -40,6 +40,15 @@ class Pen {
     finish_stroke(thickness, color);
   }
 
+  /// Lets what is under it show through.
+  void shade(std::span<const Point> corners, Color color) const {
+    constexpr double opacity = 0.28;
+    cairo_new_path(cairo_.get());
+    for (const auto& [x, y] : corners) cairo_line_to(cairo_.get(), x, y);
+    use(color, opacity);
+    cairo_fill(cairo_.get());
+  }
+
   void outline(const Point& corner, const Point& size, double thickness, Color color) const {
     cairo_rectangle(cairo_.get(), corner[0], corner[1], size[0], size[1]);
     finish_stroke(thickness, color);
@@ -92,8 +101,9 @@ class Pen {
     cairo_stroke(cairo_.get());
   }
 
-  void use(Color color) const {
-    cairo_set_source_rgb(cairo_.get(), (color >> 16 & 255) / 255.0, (color >> 8 & 255) / 255.0, (color & 255) / 255.0);
+  void use(Color color, double opacity = 1) const {
+    cairo_set_source_rgba(cairo_.get(), (color >> 16 & 255) / 255.0, (color >> 8 & 255) / 255.0, (color & 255) / 255.0,
+                          opacity);
   }
 
   std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface_;

@@ -81,7 +81,13 @@ void Axes::draw(const Pen& pen, const Plot& plot) const {
 
 void Axes::draw_curve(const Pen& pen, const Curve& curve, double largest_step) const {
   std::vector<std::array<double, 2>> stroke;
+  std::vector<std::array<double, 2>> upper;
+  std::vector<std::array<double, 2>> lower;
   const auto finish = [&] {
+    upper.insert(upper.end(), lower.rbegin(), lower.rend());
+    if (!upper.empty()) pen.shade(upper, palette(curve.color));
+    upper.clear();
+    lower.clear();
     if (stroke.size() == 1) {
       pen.dot(stroke[0], 2.2, palette(curve.color));
     } else {
@@ -93,7 +99,11 @@ void Axes::draw_curve(const Pen& pen, const Curve& curve, double largest_step) c
     const bool known = std::isfinite(curve.x[index] + curve.y[index]);
     if (!stroke.empty() && (!known || curve.dots || std::abs(curve.y[index] - curve.y[index - 1]) > largest_step))
       finish();
-    if (known) stroke.push_back(point(curve.x[index], curve.y[index]));
+    if (!known) continue;
+    stroke.push_back(point(curve.x[index], curve.y[index]));
+    if (curve.errors.empty() || std::isnan(curve.errors[index])) continue;
+    upper.push_back(point(curve.x[index], curve.y[index] + curve.errors[index]));
+    lower.push_back(point(curve.x[index], curve.y[index] - curve.errors[index]));
   }
   finish();
 }

@@ -14,6 +14,7 @@ struct Curve {
   std::vector<double> y;  // a NaN leaves a gap
   int color = 0;          // its place in the palette
   bool dots = false;
+  std::vector<double> errors = {};  // drawn as a band to each side
 };
 
 template <class Values>

@@ -70,7 +70,9 @@ class SpectrumView::Work {
         if (plot == axes_.size()) {
           outline(pen, regions_[region].box, color);
         } else {
-          axes_[plot].draw_curve(pen, {"", x_, curve(measured[region], quantities_[plot]), color},
+          axes_[plot].draw_curve(pen,
+                                 {"", x_, curve(measured[region], quantities_[plot]), color, false,
+                                  errors(measured[region], quantities_[plot])},
                                  quantities_[plot] == Quantity::aolp ? 90 : INFINITY);
         }
       }
@@ -95,6 +97,14 @@ class SpectrumView::Work {
       const bool faint = quantity == Quantity::aolp && degrees[band] < full_strength_share * options_.max_degree;
       values.push_back(faint ? NAN : !is_ratio(quantity) ? all[band] : s0 > 0 ? all[band] / s0 : NAN);
     }
+    return values;
+  }
+
+  std::vector<double> errors(const RegionMeans& region, Quantity quantity) const {
+    if (quantity == Quantity::s0) return {};
+    const auto all = region.errors_of(quantity, format);
+    std::vector<double> values;
+    std::ranges::transform(bands_, std::back_inserter(values), [&](int band) { return all[band]; });
     return values;
   }
 
@@ -168,6 +178,7 @@ class SpectrumView::Work {
                 palette(region));
     }
     auto notes = notes_;
+    if (format.error_bars) notes.emplace_back("shaded: one standard deviation");
     if (!format.band_names.empty()) notes.push_back("bands: " + join(format.band_names, ", "));
     pen.write(join(notes, " · "), {scene_room.x, footer_y + line / 2, width - 2 * scene_room.x, line}, caution);
   }

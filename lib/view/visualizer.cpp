@@ -19,6 +19,15 @@ Vector without_empty(Vector weights, const std::vector<bool>& empty) {
   return std::abs(weights.sum()) > 1e-3 ? Vector(weights / weights.sum()) : all;
 }
 
+/// Writes `count` rows of the means of `bin` × `bin` values. It spoils `rows`.
+void bin_rows(float* rows, int width, int bin, int count, float* out) {
+  for (int y = 0; y < count; ++y) {
+    const Rows<float> block{rows + std::ptrdiff_t{y} * bin * width, width};
+    for (int row = 1; row < bin; ++row) combine_rows(block[0], 1, block[row], 1, block[0], width);
+    bin_row(block[0], bin, 1.0F / static_cast<float>(bin * bin), out + std::ptrdiff_t{y} * (width / bin), width / bin);
+  }
+}
+
 }  // namespace
 
 float round_up(float value) {
@@ -90,13 +99,51 @@ void Visualizer::blend(CubeView cube) {
       combine_rows(sums.plane(term.blend), 1, cube.row(term.plane, begin * bin), term.weight, sums.plane(term.blend),
                    length);
     for (const int index : computed) {
-      for (int y = begin; y < end; ++y) {
-        const Rows<float> rows{sums.plane(index) + std::ptrdiff_t{y - begin} * bin * cube.width, cube.width};
-        for (int row = 1; row < bin; ++row) combine_rows(rows[0], 1, rows[row], 1, rows[0], cube.width);
-        bin_row(rows[0], bin, 1.0F / static_cast<float>(bin * bin), blended_.row(index, y), blended_.width);
-      }
+      bin_rows(sums.plane(index), cube.width, bin, end - begin, blended_.row(index, begin));
     }
   });
+}
+
+void Visualizer::blend(const DeferredCube& cube) {
+  const auto& blends = sheet_->blends;
+  const int bin = layout_->bin;
+  Weights weights = Weights::Zero(std::ssize(blends), cube_.planes());
+  blended_.reshape(static_cast<int>(blends.size()), cube_.height / bin, cube_.width / bin);
+  planes_.clear();
+  for (int index = 0; index < blended_.count; ++index) {
+    weights.row(index).segment(blends[index].first_plane, cube_.bands) = blends[index].weights.cast<float>();
+    planes_.push_back(blended_.plane(index));
+  }
+  if (bin == 1) return cube.blend(weights, blended_);
+  unbinned_.reshape(blended_.count, cube_.height, cube_.width);
+  cube.blend(weights, unbinned_);
+  parallel_each(blended_.count, [&](int index) {
+    bin_rows(unbinned_.plane(index), cube_.width, bin, blended_.height, blended_.plane(index));
+  });
+}
+
+void Visualizer::blend_errors(const Frame& cube) {
+  errors_.reshape(1, blended_.height, blended_.width);
+  if (!cube.errors) {
+    std::fill_n(errors_.data, errors_.size(), not_a_number);
+    return;
+  }
+  // A Stokes cube's first blend is the mean of S0.
+  Vector weights = sheet_->blends.front().weights;
+  if (!cube.deferred) weights = without_empty(weights, empty_bands(cube.cube().slice(0, cube_.bands)));
+  unbinned_.reshape(1, cube_.height, cube_.width);
+  cube.errors->blend(weights, unbinned_.data);
+  bin_rows(unbinned_.data, cube_.width, layout_->bin, errors_.height, errors_.data);
+}
+
+/// For each pixel of a row, how much of its polarization to show: none up to half its error, and all from one and a
+/// half, which is two standard deviations of one component.
+void Visualizer::significance(const std::array<const float*, 4>& stokes, Quantity degree, int y, float* out) const {
+  evaluate(Formula::of(degree), stokes, out, errors_.width);
+  auto shares = Eigen::ArrayXf::Map(out, errors_.width);
+  shares = shares / Eigen::ArrayXf::Map(errors_.row(0, y), errors_.width) - 0.5F;
+  // Without an error, nothing is toned down.
+  for (float& share : shares) share = share < 1 ? std::max(share, 0.0F) : 1;
 }
 
 std::vector<Range> Visualizer::ranges() {
@@ -109,8 +156,9 @@ std::vector<Range> Visualizer::ranges() {
   });
   const float intensity = stated > 0 ? stated : intensity_.update(brightest, blended_.area());
   const float polarized = cube_.media == Media::stokes ? intensity * degree : intensity;
-  const Range by_measure[] = {{0, intensity}, {-polarized, polarized}, {0, degree}, {-degree, degree}, {0, 180},
-                              {-45, 45}};
+  constexpr float error_share = 0.2F;  // of the scale of degrees; a larger error leaves little to look at
+  const Range by_measure[] = {{0, intensity}, {-polarized, polarized},  {0, degree}, {-degree, degree}, {0, 180},
+                              {-45, 45},      {0, error_share * degree}};
   std::vector<Range> ranges;
   for (const auto& panel : sheet_->panels) {
     ranges.push_back(by_measure[static_cast<int>(panel.measure)]);
@@ -130,10 +178,25 @@ void Visualizer::draw_panel_row(std::size_t index, int y, Range range, float* sc
     std::fill_n(out, width, unknown_color);
   } else if (panel.color) {
     encode_colors({in[0], in[1], in[2]}, range.high, out, width);
+  } else if (panel.measure == Measure::error) {
+    map_colors(sheet_->uses_errors ? errors_.row(0, y) : in[0], range.low, range.high, color_map(panel.measure),
+               nullptr, 0, out, width);
   } else {
-    float* strength = panel.formula.quantity == Quantity::aolp ? scratch + padded(width) : nullptr;
+    const Quantity quantity = panel.formula.quantity;
+    float* strength = quantity == Quantity::aolp ? scratch + padded(width) : nullptr;
     evaluate(panel.formula, in, scratch, width);
     if (strength) evaluate(Formula::of(Quantity::dolp), in, strength, width);
+    if (sheet_->toned_down && panel.measure != Measure::intensity) {
+      auto shown = Eigen::ArrayXf::Map(scratch + 2L * padded(width), width);
+      const bool linear = strength || quantity == Quantity::dolp || cube_.components == 3;
+      significance(in, linear ? Quantity::dolp : Quantity::dop, y, shown.data());
+      // An angle dims, and the others fade to the color of 0.
+      auto toned = Eigen::ArrayXf::Map(strength ? strength : scratch, width);
+      if (strength) {
+        for (float& dolp : toned) dolp = std::min(dolp, full_strength_share * static_cast<float>(options_.max_degree));
+      }
+      toned *= shown;
+    }
     map_colors(scratch, range.low, range.high, color_map(panel.measure), strength,
                full_strength_share * static_cast<float>(options_.max_degree), out, width);
   }
@@ -142,7 +205,12 @@ void Visualizer::draw_panel_row(std::size_t index, int y, Range range, float* sc
 }
 
 void Visualizer::draw(const Frame& cube, Frame& picture) {
-  blend(cube.cube());
+  if (cube.deferred) {
+    blend(*cube.deferred);
+  } else {
+    blend(cube.cube());
+  }
+  if (sheet_->uses_errors) blend_errors(cube);
   const auto& layout = *layout_;
   const auto scales = ranges();
   if (options_.legend && (!legend_ || scales != legend_ranges_ || cube.format.notes != legend_notes_)) {
@@ -171,7 +239,7 @@ void Visualizer::draw(const Frame& cube, Frame& picture) {
   };
   // Rows are packed in pairs.
   parallel_for(layout.height, 2 * grain_for(layout.height / 2, 4), [&](int begin, int end) {
-    const Floats scratch(2L * padded(blended_.width));
+    const Floats scratch(3L * padded(blended_.width));
     std::vector<Color> upper(layout.width);
     std::vector<Color> lower(layout.width);
     for (int y = begin; y < end; y += 2) {

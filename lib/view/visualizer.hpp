@@ -31,6 +31,10 @@ class Visualizer {
 
  private:
   void blend(CubeView cube);
+  void blend(const DeferredCube& cube);
+  void blend_errors(const Frame& cube);
+
+  void significance(const std::array<const float*, 4>& stokes, Quantity degree, int y, float* out) const;
   std::vector<Range> ranges();
   void draw_panel_row(std::size_t index, int y, Range range, float* scratch, Color* out) const;
 
@@ -44,6 +48,8 @@ class Visualizer {
   HeldScale intensity_;
   HeldScale color_scale_;
   Cube blended_;
+  Cube errors_;  // of the blended bands; NaN where they were lost
+  Cube unbinned_;
   std::vector<const float*> planes_;  // for each blend: in `blended_`, or in the cube itself
 };
 

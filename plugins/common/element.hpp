@@ -87,6 +87,9 @@ class Filter : public Element {
   /// Fills `output`, and may amend its stamp, notes and instrument. False yields no frame.
   virtual bool process(const Frame& input, Frame& output) = 0;
 
+  /// Whether it can work from a deferred cube in place of the planes. Asked after `configure`.
+  virtual bool takes_deferred() const { return false; }
+
   /// After a flush. It forgets all that it has learned from frames.
   virtual void reset() {}
 

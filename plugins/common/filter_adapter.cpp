@@ -6,6 +6,7 @@
 #include <deque>
 #include <utility>
 
+#include "common/attachments.hpp"
 #include "common/inlet.hpp"
 #include "common/latency.hpp"
 #include "common/neighbors.hpp"
@@ -136,6 +137,8 @@ class FilterHost : public Host {
     return true;
   }
 
+  bool takes_deferred() const { return state_ == State::configured && element<Filter>().takes_deferred(); }
+
   Outlet& outlet() { return outlet_; }
 
  private:
@@ -199,7 +202,7 @@ class FilterHost : public Host {
   }
 
   Ref<GstBuffer> process(GstBuffer* input) {
-    Mapping mapping(input, inlet_.layout(), GST_MAP_READ);
+    Mapping mapping(input, inlet_.layout(), GST_MAP_READ, takes_deferred());
     mapping.frame.stamp = stamp_;
     // A result has the time of its group's first frame, so it has that frame's metas and flags too.
     recent_metas_.emplace_back(gst_buffer_copy_region(input, GST_BUFFER_COPY_METADATA, 0, -1));
@@ -263,6 +266,7 @@ void init_filter_class(GstElementClass* klass) {
     if (gst_base_transform_is_passthrough(filter))
       return base_transform_class()->propose_allocation(filter, nullptr, query);
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    if (filter_host(filter).takes_deferred()) gst_query_add_allocation_meta(query, deferred_cube_api(), nullptr);
     return TRUE;
   };
   base->sink_event = [](GstBaseTransform* filter, GstEvent* event) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "common/attachments.hpp"
 
 namespace spi::gst {
 
@@ -13,13 +14,22 @@ Layout::Layout(Format stream_format, const GstCaps* caps)
   bytes = video.size;
 }
 
-Mapping::Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access) : frame{layout.format}, buffer_(buffer) {
+Mapping::Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access, bool takes_deferred)
+    : frame{layout.format}, buffer_(buffer) {
   const auto size = gst_buffer_get_size(buffer);
   const bool is_video = layout.format.media == Media::video;
   const bool fits = is_video ? gst_buffer_get_video_meta(buffer) || size >= layout.bytes : size == layout.bytes;
   if (!fits)
     throw Error(Fault::stream, "A buffer has ", size, " bytes, but its caps describe ", layout.bytes,
                 ". Each buffer must hold one whole frame.");
+  const auto errors = error_bars_of(buffer);
+  // Caps can be rewritten on the way.
+  if (errors && layout.format.media == Media::stokes && errors->bands == layout.format.bands &&
+      errors->height == layout.format.height && errors->width == layout.format.width) {
+    frame.errors = errors;
+    if (takes_deferred) frame.deferred = deferred_cube_of(buffer);
+  }
+  if (frame.deferred) return;
   // Without a reference of its own, the buffer stays writable.
   const auto video_access = static_cast<GstMapFlags>(static_cast<int>(access) | GST_VIDEO_FRAME_MAP_FLAG_NO_REF);
   if (!(is_video ? gst_video_frame_map(&video_, &layout.video, buffer, video_access)
@@ -42,7 +52,7 @@ Mapping::Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access) : 
 Mapping::~Mapping() {
   if (video_.buffer) {
     gst_video_frame_unmap(&video_);
-  } else {
+  } else if (cube_.memory) {
     gst_buffer_unmap(buffer_, &cube_);
   }
 }

@@ -18,7 +18,8 @@ struct Layout {
 /// A buffer's memory as a frame, for as long as this lives.
 class Mapping {
  public:
-  Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access);
+  /// With `takes_deferred`, a deferred cube is left so.
+  Mapping(GstBuffer* buffer, const Layout& layout, GstMapFlags access, bool takes_deferred = false);
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
   ~Mapping();

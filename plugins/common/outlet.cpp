@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "common/attachments.hpp"
 #include "common/caps.hpp"
 #include "common/neighbors.hpp"
 #include "common/wrong_links.hpp"
@@ -59,6 +60,7 @@ void Outlet::refuse(const Format& format) const {
 }
 
 bool Outlet::decide_allocation(GstQuery* query) {
+  may_defer_ = gst_query_find_allocation_meta(query, deferred_cube_api(), nullptr);
   // A source is also asked before its first frame tells the format.
   allocated_ = layout_ && host_.catching([&] { host_.log(pool_.decide(query, *layout_)); }) == GST_FLOW_OK;
   // The base class would shut a pool of its own at the next negotiation.
@@ -70,13 +72,20 @@ Ref<GstBuffer> Outlet::produce(const Stamp& stamp, const std::function<bool(Fram
                                const std::function<void(GstBuffer*)>& prepare) {
   auto buffer = pool_.acquire(*layout_);
   Stamp filled;
+  SharedErrorBars errors;
+  std::shared_ptr<const DeferredCube> deferred;
   {
     Mapping mapping(buffer.get(), *layout_, GST_MAP_WRITE);
     mapping.frame.stamp = stamp;
+    mapping.frame.may_defer = may_defer_;
     if (!fill(mapping.frame)) return nullptr;
     set_format(mapping.frame.format);
     filled = mapping.frame.stamp;
+    errors = mapping.frame.errors;
+    deferred = mapping.frame.deferred;
   }
+  if (deferred) buffer = deferred_buffer(std::move(deferred), std::move(buffer), layout_->format);
+  attach_error_bars(buffer.get(), std::move(errors));
   if (prepare) prepare(buffer.get());
   GST_BUFFER_PTS(buffer.get()) = filled.time.value_or(GST_CLOCK_TIME_NONE);
   GST_BUFFER_DTS(buffer.get()) = GST_CLOCK_TIME_NONE;

@@ -43,6 +43,7 @@ class Outlet {
   Ref<GstCaps> caps_;
   Pool pool_;
   bool allocated_ = false;
+  bool may_defer_ = false;
   std::optional<std::int64_t> next_number_;
 };
 

@@ -34,11 +34,9 @@ class Reconstruction : public With<Filter, Settings> {
   Format configure(const Format& input) override {
     const auto& own = this->settings;
     const auto& instrument = instrument_.get(own.instrument, input.instrument);
-    const auto mode = !own.self_calibrate                    ? Calibrating::off
-                      : this->context().behind_live_source() ? Calibrating::beside
-                                                             : Calibrating::waiting;
-    if (!reconstructor_ || !reconstructor_->serves(input, instrument, mode)) {
-      reconstructor_.emplace(input, instrument, mode);
+    const auto options = this->options();
+    if (!reconstructor_ || !reconstructor_->serves(input, instrument, options)) {
+      reconstructor_.emplace(input, instrument, options);
       this->context().log(
           cat("starts afresh, with plates of ", join(thicknesses(), " and "),
               " mm, on bands remapped from: ", remapping_names[static_cast<int>(input.provenance.remapped_by)]));
@@ -51,9 +49,12 @@ class Reconstruction : public With<Filter, Settings> {
 
   bool process(const Frame& input, Frame& output) override {
     Fields fields;
-    const auto report = reconstructor_->run(
-        input, output, [&](const Problem& problem, CubeSpan stokes) { solve(problem, stokes, fields); },
-        this->context().job());
+    const auto report = reconstructor_->run(input, output, solver(fields), this->context().job());
+    if (report.change != LiveMethod::Change::none) {
+      this->context().log(
+          cat(report.change == LiveMethod::Change::whole_scene ? "learns the scene" : "fits new spectra", ", and has ",
+              report.clusters, " clusters"));
+    }
     warn_of(report);
     const auto& calibration = reconstructor_->calibration();
     if (calibration_due() && !calibration.searching()) {
@@ -63,7 +64,7 @@ class Reconstruction : public With<Filter, Settings> {
     fields["residual"] = report.residual;
     fields["thickness-mm"] = thicknesses();
     fields["uncertainty-mm"] = calibration.uncertainties_mm();
-    fields["calibrated"] = calibration.found();
+    fields["calibrated"] = calibration.belief().held;
     fields["noise"] = report.noise;
     fields["frame"] = input.stamp.number;
     this->context().post(fields);
@@ -79,13 +80,17 @@ class Reconstruction : public With<Filter, Settings> {
   }
 
  protected:
-  /// May add to the frame's bus message.
-  virtual void solve(const Problem& problem, CubeSpan stokes, Fields& fields) = 0;
+  /// None for the live method. It may add to the frame's bus message.
+  virtual Solver solver(Fields& fields) = 0;
+
+  virtual ReconstructionOptions options() {
+    return {this->settings.self_calibrate, this->context().behind_live_source()};
+  }
 
   std::vector<double> thicknesses() const {
     std::vector<double> mm;
-    std::ranges::transform(reconstructor_->calibration().modulator().retarders, std::back_inserter(mm),
-                           &Retarder::thickness_mm);
+    const auto modulator = reconstructor_->calibration().modulator();
+    std::ranges::transform(modulator.retarders, std::back_inserter(mm), &Retarder::thickness_mm);
     return mm;
   }
 
@@ -98,8 +103,9 @@ class Reconstruction : public With<Filter, Settings> {
     if (reconstructor_->doubts_white()) this->context().warn(doubtful_white_warning);
     if (report.poor_fit) {
       this->context().warn(
-          "poor-fit: the residual is far above the noise, most likely from a wrong instrument file. Check its plates' "
-          "material, thickness and angles, and the cube's wavelengths.");
+          "poor-fit: other plates than the instrument file's would explain these fringes far better. Check its plates' "
+          "material, thickness and angles, and the cube's wavelengths. A birefringent sample that fills the picture "
+          "looks like a wrong instrument too.");
     }
     if (report.spectral_lines) {
       this->context().warn(

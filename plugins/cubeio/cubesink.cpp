@@ -36,7 +36,10 @@ class CubeSink : public With<Sink, CubeSinkSettings> {
     recorder_.emplace(settings.location, settings.overwrite);
   }
 
-  void consume(const Frame& input) override { recorder_->write(input); }
+  void consume(const Frame& input) override {
+    if (input.lost_errors()) context().warn(lost_error_bars);
+    recorder_->write(input);
+  }
 
  private:
   std::optional<Recorder> recorder_;

@@ -62,6 +62,7 @@ class CubeSource : public With<Source, CubeSourceSettings> {
     return {leveler ? with_notes(leveler->output(), cube.format.notes) : cube.format,
             [leveler, cube](Frame& frame) {
               cube.read(frame.cube(), leveler ? std::bind_front(&CubeLeveler::level, leveler) : RowStep());
+              frame.errors = cube.errors;
             },
             cube.stamp};
   }

@@ -21,8 +21,9 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
     return add_device(table, &Settings::device)
         .add("network", &Settings::network, "The untrained network",
              {{"res-unet", "A residual U-Net"}, {"deep-decoder", "1x1 convolutions and upsampling"}})
-        .add("prior", &Settings::prior, "What the network emits",
-             {{"sparsity", "Coefficients on spectral bases"}, {"none", "Each band's Stokes vector (plain DIP)"}})
+        .add("prior", &Settings::prior, "What is asked of the polarization",
+             {{"sparsity", "Few states in each neighborhood, on spectral bases"},
+              {"none", "Any states, band by band (plain DIP)"}})
         .add("basis", &Settings::basis, "The bases of prior=sparsity",
              {{"learned", "Learned from the cube"}, {"legendre-dct", "The paper's Legendre polynomials and cosines"}})
         .add("schedule", &Settings::schedule, "In which order bands are fitted",
@@ -53,17 +54,21 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
   }
 
  private:
-  void solve(const Problem& problem, CubeSpan stokes, Fields& fields) override {
-    const auto report = solver_->solve(problem, stokes);
-    fields["iterations"] = std::int64_t{report.iterations};
-    fields["stop-reason"] = std::string(report.stop_reason);
-    fields["warm-start"] = report.warm_start;
-    auto thicknesses = this->thicknesses();
-    for (std::size_t index = 0; index < report.plate_shifts.size(); ++index) {
-      thicknesses[problem.tolerances[index].plate] +=
-          report.plate_shifts[index] * problem.tolerances[index].uncertainty_mm;
-    }
-    fields["fitted-thickness-mm"] = thicknesses;
+  Solver solver(Fields& fields) override {
+    return [this, &fields](const Problem& problem, CubeSpan stokes) {
+      FitReport report;
+      auto errors = solver_->solve(problem, stokes, report);
+      fields["iterations"] = std::int64_t{report.iterations};
+      fields["stop-reason"] = std::string(report.stop_reason);
+      fields["warm-start"] = report.warm_start;
+      return errors;
+    };
+  }
+
+  /// A frame takes seconds anyway, so it waits for all that it needs and gets more clusters.
+  ReconstructionOptions options() override {
+    constexpr int thoroughness = 3;
+    return {settings.self_calibrate, false, thoroughness};
   }
 
   std::optional<DipSolver> solver_;

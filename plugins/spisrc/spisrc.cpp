@@ -32,6 +32,9 @@ void name_purposes(Properties<SpiSourceSettings>& table) {
       .only_for("a simulated board",
                 [](Own own) { return own.simulates(white) || own.simulates(texture) || own.simulates(lines); },
                 {"polarization"})
+      .only_for("the simulated chart or board",
+                [](Own own) { return own.simulates(chart) || own.simulates(white) || own.simulates(texture); },
+                {"lamp"})
       .only_for("the simulator's scene=lines", [](Own own) { return own.simulates(lines); }, {"lines"})
       .only_for("the simulator's scene=ground-glass", [](Own own) { return own.simulates(ground_glass); },
                 {"distance", "target-material", "ground-material", "shapes"})
@@ -120,6 +123,12 @@ class SpiSource : public With<Source, SpiSourceSettings> {
               {"white", "A white board, in the state that polarization= gives"},
               {"texture", "A gray, random pattern"},
               {"lines", "A board lit by the spectral lines that lines= gives"}})
+        .add("lamp", &Settings::lamp, "What lights the simulated chart or board",
+             {{"even", "The same at all wavelengths"},
+              {"halogen", "A filament at 3000 K"},
+              {"daylight", "The sun through air"},
+              {"led", "A white LED"},
+              {"fluorescent", "A triphosphor tube"}})
         .add("polarization", &Settings::polarization,
              "Of the simulated board: a polarizer's angle in degrees, right, left, unpolarized, or S0,S1,S2,S3")
         .add("lines", &Settings::lines,

@@ -21,16 +21,20 @@ class Demodulator : public Reconstruction<DemodulatorSettings> {
   static Properties<Settings> properties() {
     return shared_properties().add("method", &Settings::method,
                                    "How to reconstruct; the others are there to be compared with the first",
-                                   {{"live", "Denoised principal components and a learned Wiener filter"},
+                                   {{"live", "A Bayesian estimate for each cluster of alike pixels"},
                                     {"fourier", "Classical channel extraction"},
                                     {"twist-tv", "TwIST with total variation"},
                                     {"twist-sp", "TwIST with the Legendre and DCT sparsity prior"}});
   }
 
  private:
-  void solve(const Problem& problem, CubeSpan stokes, Fields& /*fields*/) override {
-    std::array{solve_live, solve_fourier, solve_twist_tv, solve_twist_sparse}[static_cast<int>(settings.method)](
-        problem, stokes);
+  Solver solver(Fields& /*fields*/) override {
+    if (settings.method == Method::live) return {};
+    const std::array rivals{solve_fourier, solve_twist_tv, solve_twist_sparse};
+    return [rival = rivals[static_cast<int>(settings.method) - 1]](const Problem& problem, CubeSpan stokes) {
+      rival(problem, stokes);
+      return judge_rival(problem, stokes);
+    };
   }
 };
 

@@ -31,6 +31,7 @@ class StokesMap : public With<Filter, StokesMapSettings> {
   }
 
   Format configure(const Format& input) override {
+    if (settings.quantity == Quantity::error && !input.error_bars) throw Error(Fault::stream, no_error_bars);
     formula_ = Formula::of(settings.quantity, settings.angle);
     standing_ = standing_of(formula_, input);
     auto output = input;
@@ -39,6 +40,7 @@ class StokesMap : public With<Filter, StokesMapSettings> {
     output.quantity = info_of(settings.quantity).name;
     output.unseen.clear();
     output.regions.clear();
+    output.error_bars = false;
     if (standing_ == Standing::assumed) output.mark(&Provenance::assumed);
     if (standing_ == Standing::not_measured) {
       output.set_note(cat(output.quantity, " not measured"));
@@ -48,6 +50,11 @@ class StokesMap : public With<Filter, StokesMapSettings> {
   }
 
   bool process(const Frame& input, Frame& output) override {
+    if (settings.quantity == Quantity::error) {
+      if (!input.errors) throw Error(Fault::stream, lost_error_bars);
+      input.errors->read_all(output.cube());
+      return true;
+    }
     const auto stokes = input.cube();
     const auto values = output.cube();
     constexpr std::ptrdiff_t run = 1 << 14;
@@ -65,6 +72,8 @@ class StokesMap : public With<Filter, StokesMapSettings> {
     });
     return true;
   }
+
+  bool takes_deferred() const override { return settings.quantity == Quantity::error; }
 
  private:
   Formula formula_;

@@ -43,6 +43,7 @@ class StokesProbe : public With<Observer, ProbeSettings> {
   }
 
   void observe(const Frame& input) override {
+    if (input.lost_errors()) context().warn(lost_error_bars);
     const auto measured = measure_regions(input, regions_);
     std::string rows;
     for (std::size_t index = 0; index < regions_.size(); ++index) {

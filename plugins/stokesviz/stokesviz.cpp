@@ -24,6 +24,7 @@ class StokesViz : public With<Filter, ViewOptions> {
     for (const auto& quantity : quantities().first(static_cast<int>(Quantity::dop) + 1))
       views.push_back({quantity.name, quantity.meaning});
     views.push_back({"spectrum", "The regions of a stokesprobe before it, or the whole frame, beside their curves"});
+    views.push_back({info_of(Quantity::error).name, info_of(Quantity::error).meaning});
     return Properties<Settings>()
         .add("view", &Settings::view, "What to draw", views)
         .add("wavelength", &Settings::wavelength, "Show the band nearest to this, in nm; 0 averages the bands", 0, 1e6)
@@ -35,7 +36,8 @@ class StokesViz : public With<Filter, ViewOptions> {
         .add("max-intensity", &Settings::max_intensity,
              "The top of the intensity scale, in the cube's unit; 0 takes it from the first frame with light", 0, 1e30)
         .add("max-degree", &Settings::max_degree, "The top of the scales of polarization, for weakly polarized scenes",
-             0.001, 1);
+             0.001, 1)
+        .add("tone-down", &Settings::tone_down, "Fade polarization that does not stand above its error bar");
   }
 
   static Proportions proportions(const Settings& settings) {
@@ -59,6 +61,7 @@ class StokesViz : public With<Filter, ViewOptions> {
   }
 
   bool process(const Frame& input, Frame& output) override {
+    if (input.lost_errors()) context().warn(lost_error_bars);
     if (spectrum_) {
       spectrum_->draw(input, output);
     } else {
@@ -66,6 +69,8 @@ class StokesViz : public With<Filter, ViewOptions> {
     }
     return true;
   }
+
+  bool takes_deferred() const override { return !spectrum_; }
 
   void reset() override { visualizer_.forget_scales(); }
 

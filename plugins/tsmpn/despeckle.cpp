@@ -45,6 +45,7 @@ class Despeckle : public With<Filter, ModelSettings> {
   bool process(const Frame& input, Frame& output) override {
     context().post(
         {{"frame", input.stamp.number}, {"contrast", (*model_)->despeckle(input, output.cube(), context().job())}});
+    output.errors = input.errors;  // taking speckle off is not known to lessen them
     return true;
   }
 

@@ -2,37 +2,25 @@
 
 #include <functional>
 
-#include "demod/methods/expand.hpp"
-#include "demod/noise/scene.hpp"
-#include "demod/prior/spectral_model.hpp"
+#include "demod/methods/live.hpp"
 
 namespace spi {
 
-/// A plate that may be a little off.
-struct PlateTolerance {
-  std::size_t plate;
-  double uncertainty_mm;
-  Matrix rows_per_mm;
-};
-
-/// One frame, prepared for any method of reconstruction.
+/// One frame, prepared for a method that goes beyond the live one or rivals it.
 struct Problem {
   Readings readings;
-  const Scene& scene;
-  const Matrix& rows;
-  const SpectralModel& model;
-  bool new_scene;  // the model was learned from this frame
+  const Subspace& subspace;
+  const Vector& nm;
+  const Matrix& rows;  // the measurement matrix
+  const Estimate& live;
+  Vector lamp;  // as far as it is known, in the readings' unit
   Completion completion;
-  const std::vector<PlateTolerance>& tolerances;
   const Job& job;
+
+  bool dead(std::ptrdiff_t pixel) const { return live.labels[pixel] + 1 == std::ssize(live.maps); }
 };
 
-/// Fills a Stokes cube. Its values at dead pixels do not matter.
-using Solver = std::function<void(const Problem&, CubeSpan stokes)>;
-
-/// The live method: one Wiener matrix on the denoised scores.
-inline void solve_live(const Problem& problem, CubeSpan stokes) {
-  expand(problem.model.stokes_of(problem.scene.subspace), problem.scene.denoised, problem.completion, stokes);
-}
+/// Fills a Stokes cube, and returns its error bars, or none if they are the live method's.
+using Solver = std::function<SharedErrorBars(const Problem&, CubeSpan stokes)>;
 
 }  // namespace spi

@@ -14,6 +14,10 @@ void solve_twist_tv(const Problem& problem, CubeSpan stokes);
 /// TwIST with sparsity in a DCT across the picture and the Legendre and DCT basis along the spectrum.
 void solve_twist_sparse(const Problem& problem, CubeSpan stokes);
 
+/// Marks the dead pixels in a rival's result. A rival has no model of its own error, so that is taken as its distance
+/// from the live method's result, with the live method's error.
+SharedErrorBars judge_rival(const Problem& problem, CubeSpan stokes);
+
 /// The equalized readings. A dead pixel takes those of the nearest live one in its row, so that it leaves no scar.
 Cube plain_readings(const Problem& problem);
 

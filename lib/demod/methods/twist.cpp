@@ -125,7 +125,7 @@ void transform_planes(CubeSpan cube, bool inverse) {
 
 void solve_twist_tv(const Problem& problem, CubeSpan stokes) {
   constexpr int iterations = 40;
-  const auto& nm = problem.scene.spectra.nm;
+  const auto& nm = problem.nm;
   const auto readings = plain_readings(problem);
   const int bands = readings.count;
   const auto area = static_cast<int>(readings.area());
@@ -133,7 +133,8 @@ void solve_twist_tv(const Problem& problem, CubeSpan stokes) {
   const float step = 1 / rows.rowwise().squaredNorm().maxCoeff();
   const float weight = step * noise_level(problem) * rows.col(0).mean();
 
-  expand(channel_filter(problem.rows, nm), readings, {}, stokes);
+  mix(channel_filter(problem.rows, nm).cast<float>(), {readings.data, readings.area()}, {stokes.data, stokes.area()},
+      static_cast<int>(stokes.area()));
   const Cube spare(stokes.count, stokes.height, stokes.width);
   std::copy_n(stokes.data, stokes.size(), spare.data);
   CubeSpan last = stokes;
@@ -174,7 +175,7 @@ void solve_twist_tv(const Problem& problem, CubeSpan stokes) {
 
 void solve_twist_sparse(const Problem& problem, CubeSpan stokes) {
   constexpr int iterations = 150;
-  const auto& nm = problem.scene.spectra.nm;
+  const auto& nm = problem.nm;
   const Matrix intensity = legendre_dct(nm, 24);
   const Matrix polarized = legendre_dct(nm, 8);
   const Matrix basis = stokes_basis(intensity, polarized);

@@ -1,3 +1,4 @@
+// A. Buades, B. Coll and J.-M. Morel, "A non-local algorithm for image denoising", Proc. CVPR 2, 60 (2005).
 #include "demod/noise/denoiser.hpp"
 
 #include <algorithm>
@@ -12,91 +13,101 @@ using ConstRow = Eigen::Map<const Eigen::ArrayXf>;
 
 constexpr int rows_at_once = 16;
 
-/// The mean square of each plane's `row_of(plane, y)`, over the valid pixels of a sample of the rows.
+// The widths of the three passes' weights. Brightness keeps its texture; the last pass sees little noise, and reaches
+// three times as far.
+constexpr float brightness_width = 0.75F;
+constexpr float near_width = 1;
+constexpr float far_width = 3;
+constexpr int far_dilation = 3;
+
+/// The mean square of each plane's `row_of(plane, y)` relative to the noise, over a sample of the rows.
 template <class RowOf>
-Vector mean_squares(int planes, CubeView valid, const RowOf& row_of) {
-  const int step = valid.area() > 40000 ? std::min(7, ceil_div(valid.height, 16)) : 1;
+Vector powers_over_noise(int planes, CubeView variance, const RowOf& row_of) {
+  constexpr int enough_pixels = 40000;
+  constexpr int widest_step = 7;
+  constexpr float largest_power = 100;  // of one pixel, so that no wild one decides
+  const int step = variance.area() > enough_pixels ? std::min(widest_step, ceil_div(variance.height, rows_at_once)) : 1;
+  const auto variances = [&](int y) { return ConstRow(variance.row(0, y), variance.width); };
   double pixels = 0;
-  for (int y = 0; y < valid.height; y += step) pixels += ConstRow(valid.row(0, y), valid.width).sum();
+  for (int y = 0; y < variance.height; y += step) pixels += static_cast<double>((variances(y) < no_knowledge).count());
   Vector sums = Vector::Zero(planes);
   parallel_each(planes, [&](int plane) {
-    for (int y = 0; y < valid.height; y += step) sums[plane] += row_of(plane, y).square().sum();
+    for (int y = 0; y < variance.height; y += step)
+      sums[plane] += (row_of(plane, y).square() / variances(y)).min(largest_power).sum();
   });
   return sums / std::max(pixels, 1.0);
 }
 
 }  // namespace
 
-void Denoiser::denoise(CubeView scores, CubeView valid, float noise, CubeSpan out) {
+void Denoiser::denoise(CubeView scores, CubeView variance, int guides, CubeSpan out, CubeSpan out_variance) {
   brightness_.reshape(1, scores.height, scores.width, 0);
   for (auto& planes : values_) planes.reshape(scores.count, scores.height, scores.width, 0);
   for (auto& planes : variances_) planes.reshape(1, scores.height, scores.width, no_knowledge);
 
-  const Vector power = mean_squares(
-      scores.count, valid, [&](int plane, int y) { return ConstRow(scores.row(plane, y), scores.width) / noise; });
-  const auto above = [&](double signal_to_noise) {
-    return std::max(1, static_cast<int>((power.array() > 1 + signal_to_noise).count()));
-  };
-  find_brightness(scores, valid, noise, above(3));
-  smooth_chroma(scores, valid, noise, above(1));
-  restore(scores, valid, noise, out);
+  constexpr double strong = 4;  // a score with less power blurs more texture than it tells apart
+  const Vector power = powers_over_noise(
+      guides, variance, [&](int plane, int y) { return ConstRow(scores.row(plane, y), scores.width); });
+  find_brightness(scores, variance, std::max(1, static_cast<int>((power.array() > strong).count())));
+  smooth_chroma(scores, variance, guides);
+
+  restore(scores, variance, out, out_variance);
 }
 
-void Denoiser::find_brightness(CubeView scores, CubeView valid, float noise, int guides) {
-  const int width = scores.width;
+void Denoiser::find_brightness(CubeView scores, CubeView variance, int guides) {
   parallel_for(scores.height, rows_at_once, [&](int begin, int end) {
     for (int y = begin; y < end; ++y) {
-      for (int plane = 0; plane < guides; ++plane) std::copy_n(scores.row(plane, y), width, values_[0].row(y)[plane]);
-      Row(variances_[0].row(y).data, width) = noise * noise + no_knowledge * (1 - ConstRow(valid.row(0, y), width));
+      for (int plane = 0; plane < guides; ++plane)
+        std::copy_n(scores.row(plane, y), scores.width, values_[0].row(y)[plane]);
+      std::copy_n(variance.row(0, y), scores.width, variances_[0].row(y).data);
     }
   });
-  nonlocal_means({guides, 1, true, 0.75F}, values_[0], variances_[0], brightness_, variances_[1]);
+  nonlocal_means({guides, 1, true, brightness_width}, values_[0], variances_[0], brightness_, variances_[1]);
 }
 
-void Denoiser::smooth_chroma(CubeView scores, CubeView valid, float noise, int guides) {
+void Denoiser::smooth_chroma(CubeView scores, CubeView variance, int guides) {
+  constexpr float least_variance = 1e-16F;  // so that its reciprocal's square is finite
   const int width = scores.width;
   parallel_for(scores.height, rows_at_once, [&](int begin, int end) {
     Eigen::ArrayXf dimness(width);
     for (int y = begin; y < end; ++y) {
       Row brightness(brightness_.row(y).data, width);
-      brightness = brightness.max(noise);
+      brightness = brightness.max(1);
       dimness = brightness.inverse();
       for (int plane = 0; plane < scores.count; ++plane)
         Row(values_[0].row(y)[plane], width) = ConstRow(scores.row(plane, y), width) * dimness;
+      const ConstRow own(variance.row(0, y), width);
       Row(variances_[0].row(y).data, width) =
-          (noise * dimness).square().max(1e-16F) + no_knowledge * (1 - ConstRow(valid.row(0, y), width));
+          (own < no_knowledge).select((own * dimness.square()).max(least_variance), no_knowledge);
     }
   });
-  nonlocal_means({guides, 1, true, 1}, values_[0], variances_[0], values_[1], variances_[1]);
-  nonlocal_means({guides, 3, false, 3}, values_[1], variances_[1], values_[0], variances_[0]);
+  nonlocal_means({guides, 1, true, near_width}, values_[0], variances_[0], values_[1], variances_[1]);
+  nonlocal_means({guides, far_dilation, false, far_width}, values_[1], variances_[1], values_[0], variances_[0]);
 }
 
-void Denoiser::restore(CubeView scores, CubeView valid, float noise, CubeSpan out) const {
+void Denoiser::restore(CubeView scores, CubeView variance, CubeSpan out, CubeSpan out_variance) const {
   const int width = scores.width;
-  const auto smooth = [&](int plane, int y) {
-    return ConstRow(values_[0].row(y)[plane], width) * ConstRow(brightness_.row(y).data, width);
-  };
+  const auto brightness = [&](int y) { return ConstRow(brightness_.row(y).data, width); };
+  const auto smooth = [&](int plane, int y) { return ConstRow(values_[0].row(y)[plane], width) * brightness(y); };
   // Where smoothing took more than the noise, that share of it was signal.
-  const Vector taken = mean_squares(scores.count, valid, [&](int plane, int y) {
-    return (ConstRow(scores.row(plane, y), width) - smooth(plane, y)) / noise;
+  const Vector taken = powers_over_noise(scores.count, variance, [&](int plane, int y) {
+    return ConstRow(scores.row(plane, y), width) - smooth(plane, y);
   });
+  const Eigen::ArrayXf kept = taken.array().max(1).inverse().cast<float>();
+  const float returned = (1 - kept).square().mean();
+  // The far pass takes the near pass's means for independent, and they overlap.
+  constexpr float overlap = 2.5F;
   parallel_for(scores.height, rows_at_once, [&](int begin, int end) {
-    for (int plane = 0; plane < scores.count; ++plane) {
-      const auto kept = static_cast<float>(1 / std::max(taken[plane], 1.0));
-      for (int y = begin; y < end; ++y)
-        Row(out.row(plane, y), width) = kept * smooth(plane, y) + (1 - kept) * ConstRow(scores.row(plane, y), width);
+    for (int y = begin; y < end; ++y) {
+      for (int plane = 0; plane < scores.count; ++plane) {
+        Row(out.row(plane, y), width) =
+            kept[plane] * smooth(plane, y) + (1 - kept[plane]) * ConstRow(scores.row(plane, y), width);
+      }
+      const ConstRow own(variance.row(0, y), width);
+      Row(out_variance.row(0, y), width) =
+          own.min(overlap * ConstRow(variances_[0].row(y).data, width) * brightness(y).square() + returned * own);
     }
   });
-}
-
-Matrix second_moment(CubeView scores, CubeView valid, int row_step) {
-  Matrix sum = Matrix::Zero(scores.count, scores.count);
-  double pixels = 0;
-  for (int y = 0; y < scores.height; y += row_step) {
-    add_moment({scores.row(0, y), scores.area()}, scores.width, sum);
-    pixels += ConstRow(valid.row(0, y), valid.width).sum();
-  }
-  return sum / std::max(pixels, 1.0);
 }
 
 }  // namespace spi

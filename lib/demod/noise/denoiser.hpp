@@ -8,20 +8,20 @@ namespace spi {
 /// buffers from one frame to the next.
 class Denoiser {
  public:
-  /// `scores` have noise of standard deviation `noise`; `valid` is 0 at dead pixels, which stay 0.
-  void denoise(CubeView scores, CubeView valid, float noise, CubeSpan out);
+  /// `variance` is that of each pixel's scores: `no_knowledge` at dead pixels, which stay 0. Pixels are compared by the
+  /// first `guides` scores.
+  void denoise(CubeView scores, CubeView variance, int guides, CubeSpan out, CubeSpan out_variance);
 
  private:
-  void find_brightness(CubeView scores, CubeView valid, float noise, int guides);
-  void smooth_chroma(CubeView scores, CubeView valid, float noise, int guides);
-  void restore(CubeView scores, CubeView valid, float noise, CubeSpan out) const;
+  void find_brightness(CubeView scores, CubeView variance, int guides);
+  void smooth_chroma(CubeView scores, CubeView variance, int guides);
+
+  void restore(CubeView scores, CubeView variance, CubeSpan out, CubeSpan out_variance) const;
 
   PaddedPlanes brightness_;
+
   PaddedPlanes values_[2];
   PaddedPlanes variances_[2];
 };
-
-/// The mean of scores × scoresᵀ over the valid pixels of every `row_step`-th row. Dead pixels must be 0.
-Matrix second_moment(CubeView scores, CubeView valid, int row_step);
 
 }  // namespace spi

@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
-#include "demod/noise/reading_covariance.hpp"
+#include "numeric/kernels.hpp"
 #include "numeric/linear_algebra.hpp"
-#include "numeric/rbf_kernel.hpp"
 
 namespace spi {
 namespace {
@@ -19,14 +18,23 @@ struct Sampling {
 /// Its finest term passes whatever the fringes do not explain, such as lines, up to the limit of the sampling.
 Matrix covariance(const Sampling& first, const Sampling& second, double band_step) {
   const auto over = [&](double length) { return rbf_kernel(first.positions, second.positions, length); };
-  const Matrix polarized = 0.1 * over(1) + 0.003 * over(0.15);
-  return reading_covariance(first.rows, second.rows, 10 * polarized + 3e-4 * over(0.8 * band_step), polarized);
+  constexpr double paint_length = 0.15;  // of the range's half
+  constexpr double paint_share = 0.03;
+  constexpr double line_length = 0.8;  // of the step between bands
+  constexpr double line_share = 3e-4;
+  constexpr double polarized_share = 0.1;  // each component's variance, for states that fill the Poincaré sphere
+  const Matrix smooth = over(1) + paint_share * over(paint_length);
+  return (smooth + line_share * over(line_length * band_step))
+             .cwiseProduct(first.rows.col(0) * second.rows.col(0).transpose()) +
+         polarized_share *
+             smooth.cwiseProduct(first.rows.rightCols(3).lazyProduct(second.rows.rightCols(3).transpose()));
 }
 
 /// The identity, plus the expected difference between the wanted readings and those that `mixing` makes of `actual`.
 Weights equalizing_matrix(const Sampling& wanted, const Sampling& actual, const Matrix& mixing) {
   const double step = 2.0 / static_cast<double>(std::min(wanted.rows.rows(), actual.rows.rows()));
-  const double noise = 3e-6 * wanted.rows.col(0).squaredNorm() / static_cast<double>(wanted.rows.rows());
+  constexpr double noise_share = 3e-6;  // of a reading's square; so small that the filter shrinks no fringe
+  const double noise = noise_share * wanted.rows.col(0).squaredNorm() / static_cast<double>(wanted.rows.rows());
   const Matrix held = mixing * covariance(actual, actual, step) * mixing.transpose();
   const Matrix difference = mixing * covariance(actual, wanted, step) - held;
   const Matrix identity = Matrix::Identity(held.rows(), held.rows());

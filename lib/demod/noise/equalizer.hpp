@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "base/job.hpp"
@@ -28,6 +29,12 @@ class Equalizer {
   void for_parts(int y, int width, const Visit& visit) const {
     if (empty()) return visit(0, width, static_cast<const Weights*>(nullptr));
     for (const auto& part : parts_[y]) visit(part.x_begin, part.x_end, &matrices_[part.matrix]);
+  }
+
+  /// The matrix of one pixel, or null.
+  const Weights* at(int x, int y) const {
+    if (empty()) return nullptr;
+    return &matrices_[std::ranges::upper_bound(parts_[y], x, {}, &Part::x_end)->matrix];
   }
 
   /// Equalizes one row, of which `in` holds the `count` bands at `1 / bin` of the width. Samples that straddle two

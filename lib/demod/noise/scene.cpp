@@ -3,51 +3,61 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
-#include "numeric/clustering.hpp"
-#include "numeric/linear_algebra.hpp"
+#include "numeric/rows.hpp"
 
 namespace spi {
 
-void Scene::analyze(const Readings& readings, const Vector& nm, const Subspace& within) {
+bool Scene::analyze(const Readings& readings, bool afresh) {
   const auto cube = readings.cube;
-  subspace = within;
-  const auto count = static_cast<int>(subspace.basis.cols());
-  valid.reshape(1, cube.height, cube.width);
-  scores.reshape(count, cube.height, cube.width);
-  denoised.reshape(count, cube.height, cube.width);
-  project(readings, subspace, scores, valid);
-  if (subspace.noise_known) {
-    denoiser_.denoise(scores, valid, 1, denoised);
-  } else {
-    std::copy_n(scores.data, scores.size(), denoised.data);
+  bins_.fill(readings);
+  if (!afresh) residuals_ = subspace.residuals_of(bins_);
+  const bool renewed = afresh || !subspace.suits(residuals_);
+  if (renewed) {
+    subspace = Subspace(readings, bins_);
+    residuals_ = subspace.residuals_of(bins_);
   }
-
-  const auto [values, vectors] = eigen_decomposition(
-      second_moment(denoised, valid, subspace.pixels > 40000 ? std::min(5, ceil_div(cube.height, 32)) : 1));
-  spectra.nm = nm;
-  spectra.noise = subspace.noise;
-  spectra.factor = subspace.basis * vectors * values.cwiseMax(0).cwiseSqrt().asDiagonal();
-  // No optics match their model to better than a few parts in a thousand.
-  spectra.floor = subspace.basis_noise() + 6e-6 * spectra.factor.squaredNorm() / cube.count;
+  const auto count = static_cast<int>(subspace.basis.cols());
+  for (auto* planes : {&scores_, &denoised}) planes->reshape(count, cube.height, cube.width);
+  for (auto* plane : {&variance, &denoised_variance}) plane->reshape(1, cube.height, cube.width);
+  project(readings);
+  if (subspace.noise_known) {
+    denoiser_.denoise(scores_, variance, subspace.guides, denoised, denoised_variance);
+  } else {
+    std::copy_n(scores_.data, scores_.size(), denoised.data);
+    std::copy_n(variance.data, variance.size(), denoised_variance.data);
+  }
+  return renewed;
 }
 
-Clusters Scene::clusters(int most) const {
-  constexpr double sample_size = 20000;
-  std::vector<std::ptrdiff_t> sample;
-  const double step =
-      std::max(1.0, subspace.pixels / sample_size + 0.137);  // no whole number, so that it shuns no columns
-  for (std::ptrdiff_t index = 0, at = 0; at < valid.area();
-       at = static_cast<std::ptrdiff_t>(step * static_cast<double>(++index))) {
-    if (valid.data[at] > 0) sample.push_back(at);
-  }
-  if (sample.empty()) return {};
-  Weights points(sample.size(), denoised.count);
-  for (int plane = 0; plane < denoised.count; ++plane) {
-    for (Index point = 0; point < points.rows(); ++point) points(point, plane) = denoised.plane(plane)[sample[point]];
-  }
-  constexpr int rounds = 7;  // the clusters need only be typical, not the best
-  const auto [centers, sizes] = k_means(points, most, rounds);
-  return {centers, sizes * step};
+void Scene::project(const Readings& readings) {
+  const auto cube = readings.cube;
+  const Weights projection = subspace.projection().cast<float>();
+  const float lowest = lowest_reading / bins_.gain;
+  const float largest = std::min(largest_reading / bins_.gain, std::numeric_limits<float>::max());
+  const auto dark = static_cast<float>(subspace.own.dark_variance);
+  const auto slope = static_cast<float>(subspace.own.slope);
+  constexpr int rows_at_once = 8;
+  parallel_for(cube.height, rows_at_once, [&](int begin, int end) {
+    Weights folded(projection.rows(), projection.cols());
+    const Cube row(cube.count, 1, padded(cube.width));
+    for (int y = begin; y < end; ++y) {
+      // Copying whole rows lets the processor prefetch, which it cannot do across a hundred planes.
+      for (int band = 0; band < cube.count; ++band) std::copy_n(cube.row(band, y), cube.width, row.plane(band));
+      clear_invalid({row.data, row.width}, cube.count, cube.width, lowest, largest, variance.row(0, y));
+      readings.equalizer.for_parts(y, cube.width, [&](int x_begin, int x_end, const Weights* matrix) {
+        if (matrix) mix(projection, {matrix->data(), cube.count}, {folded.data(), cube.count}, cube.count);
+        mix(matrix ? folded : projection, {row.data + x_begin, row.width},
+            {scores_.row(0, y) + x_begin, scores_.area()}, x_end - x_begin);
+      });
+      auto own = Eigen::ArrayXf::Map(variance.row(0, y), cube.width);
+      own = dark + slope * Eigen::ArrayXf::Map(scores_.row(0, y), cube.width).max(0) + (1 - own) * no_knowledge;
+    }
+  });
+}
+
+float Scene::excess(int x, int y) const {
+  const auto& bins = residuals_.excess;
+  return bins.row(0, std::min(y / bins_.side_y, bins.height - 1))[std::min(x / bins_.side_x, bins.width - 1)];
 }
 
 }  // namespace spi

@@ -5,37 +5,29 @@
 
 namespace spi {
 
-/// The spectra of a frame, apart from where they are: all that the spectral priors and the plates are learned from.
-struct Spectra {
-  Vector nm;
-  Vector noise;
-  Matrix factor;     // × its transpose, the second moment of the denoised readings divided by `noise`
-  double floor = 1;  // the variance, in those units, that no model need explain
-
-  Matrix whiten(const Matrix& rows) const { return noise.cwiseInverse().asDiagonal() * rows; }
-};
-
-/// Typical pixels of a frame.
-struct Clusters {
-  Matrix scores;  // one centroid to a column
-  Vector pixels;  // that each stands for
-};
-
-/// A frame in the few dimensions that stand above its noise.
+/// A frame in the few dimensions that stand above its noise, denoised.
 class Scene {
  public:
-  void analyze(const Readings& readings, const Vector& nm, const Subspace& within);
+  /// Keeps the last frame's subspace if that suits this one, unless `afresh`. True if it has found a new one.
+  bool analyze(const Readings& readings, bool afresh);
 
-  /// K-means on a sample of the denoised pixels.
-  Clusters clusters(int most) const;
+  bool valid(std::ptrdiff_t pixel) const { return variance.data[pixel] < no_knowledge; }
+
+  /// The square of what the subspace misses around a pixel, relative to its readings.
+  float excess(int x, int y) const;
+  bool has_strays() const { return residuals_.strays > 0; }
 
   Subspace subspace;
-  Spectra spectra;
-  Cube valid;
-  Cube scores;
+  Cube variance;  // of each pixel's scores before denoising; `no_knowledge` where a reading is no measurement
   Cube denoised;
+  Cube denoised_variance;
 
  private:
+  void project(const Readings& readings);
+
+  Bins bins_;
+  Residuals residuals_;
+  Cube scores_;
   Denoiser denoiser_;
 };
 

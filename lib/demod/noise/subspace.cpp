@@ -1,9 +1,15 @@
+// V. A. Marchenko and L. A. Pastur, "Distribution of eigenvalues for some sets of random matrices", Mathematics of the
+// USSR-Sbornik 1, 457 (1967).
+// O. Kuybeda, D. Malah and M. Barzohar, "Rank estimation and redundancy reduction of high-dimensional noisy signals
+// with preservation of rare vectors", IEEE Trans. Signal Processing 55, 5579 (2007).
 #include "demod/noise/subspace.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/parallel.hpp"
+#include "demod/noise/band_noise.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/rows.hpp"
 #include "numeric/statistics.hpp"
@@ -11,194 +17,224 @@
 namespace spi {
 namespace {
 
-// Readings this many times the usual are fill values, and would overflow their moments.
-constexpr float absurd = 1e12F;
+using PlaneRows = Eigen::Map<Weights>;
 
-/// A sum of outer products of spectra.
-struct Moment {
-  Matrix sum;
-  double count = 0;
+constexpr int few_bands = 16;  // too few to tell the scene from the noise by
+constexpr int always_kept = 12;
+constexpr double faintest_power = 0.1;   // of a pixel's noise; past `always_kept`, fainter spectra only cost time
+constexpr double widest_noise_area = 3;  // cubic interpolation gives no more
+constexpr int most_rare_spectra = 8;
+constexpr double stray_sigmas = 5;     // noise passes it in one bin of three million
+constexpr double guide_sigmas = 7;     // a score that stands so far out in some bin tells pixels apart
+constexpr double model_share = 0.002;  // of a bin's readings, that no subspace need explain
+constexpr int coarse_side = 8;         // bins
 
-  Matrix mean() const { return sum / std::max(count, 1.0); }
+PlaneRows rows_of(CubeSpan planes) { return {planes.data, planes.count, planes.area()}; }
 
-  void add(Rows<float> spectra, int length) {
-    const Floats valid(length);
-    count += clear_invalid(spectra, static_cast<int>(sum.rows()), length, absurd, valid.data());
-    add_moment({spectra.data, spectra.stride}, length, sum);
-  }
-};
-
-/// Sums `work(index, moment, scratch)` over [0, count), in an order that does not depend on the threads.
-template <class Work>
-Moment gather(CubeView cube, int count, const Work& work) {
-  // Enough parts for many cores, but each has a matrix of its own to clear and to add.
-  const int grain = ceil_div(count, std::clamp((1 << 18) / square(cube.count), 8, 32));
-  std::vector<Moment> parts(ceil_div(count, grain), {Matrix::Zero(cube.count, cube.count)});
-  parallel_for(count, grain, [&](int begin, int end) {
-    const Cube scratch(3, cube.count, padded(cube.width));
-    for (int index = begin; index < end; ++index) work(index, parts[begin / grain], scratch);
-  });
-  for (std::size_t part = 1; part < parts.size(); ++part) {
-    parts[0].sum += parts[part].sum;
-    parts[0].count += parts[part].count;
-  }
-  return parts[0];
-}
-
-/// A factor that brings the readings near 1, whatever their unit.
-float gain_for(CubeView cube) {
-  for (const std::ptrdiff_t step : {(cube.size() / 1021) | 1, std::ptrdiff_t{1}}) {
-    std::vector<float> sizes;
-    for (std::ptrdiff_t index = 0; index < cube.size() && sizes.size() < 4096; index += step) {
-      if (std::isnormal(cube.data[index]) && std::abs(cube.data[index]) < 1e37F)
-        sizes.push_back(std::abs(cube.data[index]));
-    }
-    if (!sizes.empty()) return 1 / quantile(sizes, 0.75);
-  }
-  return 1;
-}
-
-/// The mean of `bin` × `bin` pixels has less noise, which lets weaker spectra stand out.
-Moment binned_moment(const Readings& readings, int bin_x, int bin_y, float gain) {
-  const auto cube = readings.cube;
-  const int length = cube.width / bin_x;
-  return gather(cube, cube.height / bin_y, [&](int index, Moment& moment, CubeSpan scratch) {
-    const Rows<float> binned{scratch.plane(0), scratch.width};
-    const Rows<float> equalized{scratch.plane(1), scratch.width};
-    const Rows<float> sum{scratch.plane(2), scratch.width};
-    for (int y = index * bin_y; y < (index + 1) * bin_y; ++y) {
-      for (int band = 0; band < cube.count; ++band)
-        bin_row(cube.row(band, y), bin_x, gain / static_cast<float>(bin_x * bin_y), binned[band], length);
-      const bool first = y == index * bin_y;
-      readings.equalizer.apply_row(y, cube.width, bin_x, {binned.data, binned.stride}, first ? sum : equalized,
-                                   cube.count);
-      for (int band = 0; !first && band < cube.count; ++band)
-        combine_rows(sum[band], 1, equalized[band], 1, sum[band], length);
-    }
-    moment.add(sum, length);
-  });
-}
-
-/// Differences between near pixels keep the noise and drop most of the scene. They are three apart: beyond what remap's
-/// interpolation correlates, and blind only to a pattern that binning keeps.
-Moment difference_moment(const Readings& readings, float gain) {
-  constexpr int apart = 3;
-  const auto cube = readings.cube;
-  const int length = cube.width - apart;
-  if (length < 1) return {Matrix::Zero(cube.count, cube.count)};
-  const auto over_rows = [&](int rows) {
-    return gather(cube, rows, [&](int index, Moment& moment, CubeSpan scratch) {
-      const int y = static_cast<int>((index + 0.5) * cube.height / rows);
-      const Rows<float> row{scratch.plane(0), scratch.width};
-      const float weight = gain / std::numbers::sqrt2_v<float>;
-      readings.equalizer.apply_row(y, cube.width, 1, {cube.row(0, y), cube.area()}, row, cube.count);
-      for (int band = 0; band < cube.count; ++band)
-        combine_rows(row[band], weight, row[band] + apart, -weight, row[band], length);
-      moment.add(row, length);
-    });
-  };
-  const int wanted = 80 * cube.count;
-  const auto moment = over_rows(std::min(cube.height, std::max(13, ceil_div(wanted, length))));
-  return moment.count < wanted / 8.0 ? over_rows(cube.height) : moment;
-}
-
-/// A band's noise is what the other bands cannot predict of it.
-Vector noise_variance(const Moment& differences, double least) {
-  const auto bands = static_cast<double>(differences.sum.rows());
-  Matrix covariance = differences.mean();
-  covariance.diagonal() = covariance.diagonal().array() * (1 + 1e-5) + least;
-  Vector variance =
-      Cholesky(covariance).inverse_diagonal().cwiseInverse() * differences.count / (differences.count - bands + 1);
-  if (differences.count < 20 * bands)
-    variance.setConstant(quantile(std::vector(variance.begin(), variance.end()), 0.5));
-  return variance;
+/// Wild bins are scaled down first, so that none becomes the strongest spectrum or drowns the others in rounding.
+Matrix tamed_moment(const Bins& bins) {
+  constexpr float wild = 3;  // times the length of a bright bin
+  const Eigen::ArrayXf lengths = rows_of(bins.means).colwise().norm();
+  const float limit = wild * sampled_quantile(lengths.data(), lengths.size(), 0.95) + 1;
+  const Weights tamed = rows_of(bins.means) * (limit / lengths.max(limit)).matrix().asDiagonal();
+  return sum_of_products(tamed) / std::max(bins.valid_count, 1.0);
 }
 
 /// How many eigenvalues stand above the Marchenko–Pastur edge of the others. Noise alone gives 1 if it is independent
-/// from pixel to pixel, and up to `most_noise` if not.
-Index count_signals(const Vector& values, double samples, double most_noise, double pixels_in_bin, int always_kept) {
+/// from pixel to pixel, and more if not.
+Index count_signals(const Vector& values, const Bins& bins) {
+  constexpr double margin = 1.05;      // for the edge's own scatter
+  constexpr double least_noise = 0.9;  // for the noise estimate's
   const auto bands = values.size();
-  const double edge = 1.05 * square(1 + std::sqrt(static_cast<double>(bands) / samples));
+  const double most_noise = std::min<double>(bins.pixels_in_each(), widest_noise_area);
+  const double edge = margin * square(1 + std::sqrt(static_cast<double>(bands) / std::max(bins.valid_count, 1.0)));
   Index count = bands / 2;
   double noise = 1;
   for (int round = 0; round < 4; ++round) {
-    noise = std::clamp(values.tail(std::max<Index>(1, bands - count)).mean(), 0.9, most_noise);
+    noise = std::clamp(values.tail(std::max<Index>(1, bands - count)).mean(), least_noise, most_noise);
     count = (values.array() > edge * noise).count();
   }
-  while (count > always_kept && values[count - 1] - noise < 0.1 * pixels_in_bin) --count;
+  while (count > always_kept && values[count - 1] - noise < faintest_power * bins.pixels_in_each()) --count;
   return std::max<Index>(count, 1);
+}
+
+/// Fits the line through the medians of the darkest and of the brightest third, which strays do not move.
+void fit_noise_curve(std::vector<std::pair<float, float>> variance_by_brightness, Residuals& residuals) {
+  std::ranges::sort(variance_by_brightness);
+  const auto third = std::max<std::size_t>(1, variance_by_brightness.size() / 3);
+  const auto middle_of = [&](std::size_t first) {
+    std::vector<float> variances(third);
+    for (std::size_t at = 0; at < third; ++at) variances[at] = variance_by_brightness[first + at].second;
+    return std::pair<double, double>(std::max(0.0F, variance_by_brightness[first + third / 2].first),
+                                     quantile(variances, 0.5));
+  };
+  const auto [dim, dim_variance] = middle_of(0);
+  const auto [bright, bright_variance] = middle_of(variance_by_brightness.size() - third);
+  double mean = 0;
+  for (const auto& [brightness, variance] : variance_by_brightness)
+    mean += std::clamp<double>(brightness, 0, 4 * bright) / static_cast<double>(variance_by_brightness.size());
+  // Shot noise grows no faster than the light.
+  const double slope = std::clamp((bright_variance - dim_variance) / (bright - dim + 1), 0.0, dim_variance / (dim + 1));
+  constexpr double least_level = 1e-3;  // a frame without noise
+  residuals.level = std::max(dim_variance + slope * (mean - dim), least_level);
+  residuals.slope = slope / residuals.level;
+  constexpr double least_dark_variance = 0.02;
+  residuals.dark_variance = std::max(1 - residuals.slope * mean, least_dark_variance);
+}
+
+double coarse_level_of(CubeView left) {
+  const int side_x = std::min(coarse_side, left.width);
+  const int side_y = std::min(coarse_side, left.height);
+  Eigen::ArrayXf row(left.width);
+  double sum = 0;
+  for (int band = 0; band < left.count; ++band) {
+    for (int y = 0; y + side_y <= left.height; y += side_y) {
+      row.setZero();
+      for (int line = y; line < y + side_y; ++line) row += Eigen::ArrayXf::Map(left.row(band, line), left.width);
+      for (int x = 0; x + side_x <= left.width; x += side_x) sum += square(row.segment(x, side_x).sum());
+    }
+  }
+  return sum / static_cast<double>(left.size());
 }
 
 }  // namespace
 
-double Subspace::basis_noise() const {
-  return noise_known ? std::min(1.0, 1.1 * static_cast<double>(noise.size()) / pixels) : 1;
-}
+Subspace::Subspace(const Readings& readings, const Bins& bins) {
+  const int bands = readings.cube.count;
+  const Matrix binned = tamed_moment(bins);
+  const auto band_noise = find_band_noise(readings, bins.gain, binned.diagonal().mean());
+  noise_known = band_noise.known;
+  noise = band_noise.deviations / bins.gain;
+  mean = binned.diagonal().cwiseSqrt().cwiseMax(band_noise.deviations) / bins.gain;
 
-Subspace find_subspace(const Readings& readings, int always_kept) {
-  const auto cube = readings.cube;
-  const float gain = gain_for(cube);
-  // Bins with a dead pixel are lost, so many dead pixels call for smaller bins.
-  Moment binned;
-  int bin = 4;
-  const auto sides = [&] { return std::pair(cube.width >= bin ? bin : 1, cube.height >= bin ? bin : 1); };
-  for (;; bin /= 2) {
-    const auto [bin_x, bin_y] = sides();
-    if (bin > 1 && cube.area() < 8L * cube.count * bin_x * bin_y) continue;
-    binned = binned_moment(readings, bin_x, bin_y, gain);
-    if (bin == 1 || binned.count >= 4.0 * cube.count) break;
-  }
-  const double pixels_in_bin = sides().first * sides().second;
-  const double power = std::max(binned.mean().diagonal().mean(), 1e-12);
-  const auto differences = difference_moment(readings, gain);
-
-  Subspace subspace;
-  subspace.pixels = std::max(1.0, binned.count * pixels_in_bin);
-  subspace.noise_known = differences.count >= 2.0 * cube.count;
-  // Below this, the moments' own rounding would pass for signal.
-  const double least = 1e-6 * power;
-  const Vector spread =
-      (subspace.noise_known ? noise_variance(differences, least) : Vector::Constant(cube.count, least)).cwiseSqrt();
-  const auto whitened = [&](const Moment& moment) -> Matrix {
-    return moment.mean().cwiseQuotient(spread * spread.transpose());
-  };
-  Matrix moment = pixels_in_bin * whitened(binned);
+  const Matrix variances = band_noise.deviations * band_noise.deviations.transpose();
+  Matrix moment = bins.pixels_in_each() * binned.cwiseQuotient(variances);
   // A little of the differences brings in patterns that binning cancels.
-  if (bin > 1 && subspace.noise_known)
-    moment += 0.1 * (whitened(differences) - Matrix::Identity(cube.count, cube.count));
+  constexpr double differences_share = 0.1;
+  if (bins.pixels_in_each() > 1 && noise_known)
+    moment += differences_share * (band_noise.differences.cwiseQuotient(variances) - Matrix::Identity(bands, bands));
   const LeadingEigenvectors leading(moment);
-  const Vector& values = leading.values();
-
-  constexpr int few_bands = 16;  // too few to tell the scene from the noise by
-  const Index kept =
-      cube.count <= few_bands ? cube.count
-      : subspace.noise_known
-          ? count_signals(values, std::max(binned.count, 1.0), std::min(pixels_in_bin, 3.0), pixels_in_bin, always_kept)
-          : std::max<Index>(
-                1, (values.array() > 1e-3).head(std::min<Index>(cube.count, std::lround(subspace.pixels))).count());
-  subspace.basis = leading.vectors(kept);
-  if (subspace.basis.col(0).sum() < 0) subspace.basis.col(0) *= -1;
-  subspace.noise = spread / gain;
-  return subspace;
+  constexpr double rounding = 1e-3;
+  Index kept =
+      std::max<Index>(1, std::min<Index>((leading.values().array() > rounding).count(), std::lround(bins.valid_count)));
+  if (noise_known) kept = count_signals(leading.values(), bins);
+  if (bands <= few_bands) kept = bands;
+  basis = leading.vectors(kept);
+  if (basis.col(0).sum() < 0) basis.col(0) *= -1;
+  add_rare_spectra(bins);
+  choose_guides(bins);
 }
 
-void project(const Readings& readings, const Subspace& subspace, CubeSpan scores, CubeSpan valid) {
-  const auto cube = readings.cube;
-  const Weights projection = (subspace.noise.cwiseInverse().asDiagonal() * subspace.basis).transpose().cast<float>();
-  parallel_for(cube.height, 8, [&](int begin, int end) {
-    Weights folded(projection.rows(), projection.cols());
-    const Cube row(cube.count, 1, padded(cube.width));
-    for (int y = begin; y < end; ++y) {
-      // Copying whole rows lets the processor prefetch, which it cannot do across a hundred planes.
-      for (int band = 0; band < cube.count; ++band) std::copy_n(cube.row(band, y), cube.width, row.plane(band));
-      readings.equalizer.for_parts(y, cube.width, [&](int x_begin, int x_end, const Weights* matrix) {
-        if (matrix) mix(projection, {matrix->data(), cube.count}, {folded.data(), cube.count}, cube.count);
-        mix(matrix ? folded : projection, {row.data + x_begin, row.width}, {scores.row(0, y) + x_begin, scores.area()},
-            x_end - x_begin);
-      });
-      clear_invalid({scores.row(0, y), scores.area()}, scores.count, cube.width, absurd, valid.row(0, y));
+/// What the basis leaves of each bin, and its scores, both in units of one pixel's noise.
+Cube Subspace::left_of(const Bins& bins, Cube& scores) const {
+  const auto& means = bins.means;
+  const Weights to_scores = (projection() / bins.gain).cast<float>();
+  const Weights back = basis.cast<float>();
+  scores.reshape(static_cast<int>(basis.cols()), means.height, means.width);
+  Cube left(means.count, means.height, means.width);
+  constexpr int bins_at_once = 512;
+  parallel_for(static_cast<int>(means.area()), bins_at_once, [&](int begin, int end) {
+    mix(to_scores, {means.data + begin, means.area()}, {scores.data + begin, means.area()}, end - begin);
+    mix(back, {scores.data + begin, means.area()}, {left.data + begin, means.area()}, end - begin);
+    for (int band = 0; band < means.count; ++band) {
+      combine_rows(left.plane(band) + begin, -1, means.plane(band) + begin,
+                   static_cast<float>(1 / (noise[band] * bins.gain)), left.plane(band) + begin, end - begin);
     }
   });
+  return left;
 }
+
+Residuals Subspace::residuals_of(const Bins& bins) const {
+  Residuals residuals;
+  residuals.excess.reshape(1, bins.means.height, bins.means.width);
+  using Row = Eigen::Array<float, 1, Eigen::Dynamic>;
+  auto excess = Row::Map(residuals.excess.data, residuals.excess.area());
+  excess.setZero();
+  const auto freedom = static_cast<float>(basis.rows() - basis.cols());
+  if (!noise_known || freedom == 0 || bins.valid_count == 0) return residuals;
+
+  Cube scores;
+  const Cube left = left_of(bins, scores);
+  const float to_variance = static_cast<float>(bins.pixels_in_each()) / freedom;
+  Row variances = Row::Zero(left.area());
+  for (int band = 0; band < left.count; ++band)
+    variances += to_variance * Row::Map(left.plane(band), left.area()).square();
+  const Row brightness = rows_of(scores).row(0);
+  constexpr std::ptrdiff_t sample_size = 1500;
+  std::vector<std::pair<float, float>> sample;
+  for (std::ptrdiff_t bin = 0; bin < left.area(); bin += (std::lround(bins.valid_count) / sample_size) | 1) {
+    if (bins.valid.data[bin] > 0) sample.emplace_back(brightness[bin], variances[bin]);
+  }
+  if (sample.empty()) return residuals;
+  fit_noise_curve(sample, residuals);
+
+  const Row expected =
+      static_cast<float>(std::max(residuals.level, 1.0)) *
+          (static_cast<float>(residuals.dark_variance) + static_cast<float>(residuals.slope) * brightness.max(0)) +
+      to_variance * (static_cast<float>(model_share) * brightness).square();
+  // The cube root of a chi-square is near normal. Noise that is not white has fewer degrees of freedom.
+  const Row ratios = variances / expected;
+  const float upper_sigma = std::cbrt(sampled_quantile(ratios.data(), ratios.size(), 0.84, sample_size)) - 1;
+  const float sigma = std::clamp(upper_sigma, std::sqrt(2 / (9 * freedom)), 2 * std::sqrt(2 / (9 * freedom)));
+  const auto limit = static_cast<float>(std::pow(1 + stray_sigmas * sigma, 3));
+  excess = (ratios > limit).select((variances - expected) / (to_variance * brightness.square() + variances), 0);
+  residuals.strays = static_cast<int>((ratios > limit).count());
+  for (std::ptrdiff_t bin = 0; bin < left.area(); ++bin) {
+    if (excess[bin] > 0) rows_of(left).col(bin).setZero();
+  }
+  residuals.coarse_level = coarse_level_of(left) * bins.pixels_in_each();
+  return residuals;
+}
+
+bool Subspace::suits(const Residuals& other) const {
+  constexpr double level_tolerance = 1.25;  // of the variance, so 12% of the noise
+  constexpr double coarse_tolerance = 1.5;
+  return noise_known && own.level > 0 && other.level < level_tolerance * own.level &&
+         own.level < level_tolerance * other.level && other.strays <= 2 * own.strays &&
+         other.coarse_level < coarse_tolerance * own.coarse_level + other.level / 2;
+}
+
+/// A few pixels have too little power for an eigenvector of their own, however plainly they differ from the others.
+void Subspace::add_rare_spectra(const Bins& bins) {
+  for (int added = 0;; ++added) {
+    own = residuals_of(bins);
+    if (own.strays == 0 || added == most_rare_spectra) return;
+    Cube scores;
+    const Cube left = left_of(bins, scores);
+    std::vector<Index> strays;
+    for (Index bin = 0; bin < left.area(); ++bin) {
+      if (own.excess.data[bin] > 0) strays.push_back(bin);
+    }
+    // Each counts by its direction alone, so that no spike comes before a target.
+    const Matrix spectra = rows_of(left)(Eigen::seq(0, left.count - 1), strays).cast<double>().colwise().normalized();
+    Vector rare = LeadingEigenvectors(spectra * spectra.transpose()).vectors(1);
+    rare -= basis * (basis.transpose() * rare);
+    basis.conservativeResize(Eigen::NoChange, basis.cols() + 1);
+    basis.rightCols(1) = rare.normalized();
+  }
+}
+
+void Subspace::choose_guides(const Bins& bins) {
+  Cube scores;
+  left_of(bins, scores);
+  const Eigen::ArrayXXf by_bin = rows_of(scores).transpose();
+  const Eigen::ArrayXf variances =
+      (static_cast<float>(own.dark_variance) + static_cast<float>(own.slope) * by_bin.col(0).max(0)) *
+      static_cast<float>(noise_area() / bins.pixels_in_each());
+  std::vector<Index> order(basis.cols());
+  std::iota(order.begin(), order.end(), 0);
+  const auto others = std::ranges::stable_partition(order, [&](Index plane) {
+    return plane == 0 || (by_bin.col(plane).square() > static_cast<float>(square(guide_sigmas)) * variances).any();
+  });
+  guides = static_cast<int>(order.size() - others.size());
+  basis = Matrix(basis(Eigen::seq(0, basis.rows() - 1), order));
+}
+
+Vector Subspace::noise_of(const Vector& readings) const {
+  const double dark = std::min(own.dark_variance, 1.0);
+  return noise.array() * (noise_area() * (dark + (1 - dark) * readings.array().max(0) / mean.array())).sqrt();
+}
+
+double Subspace::noise_area() const { return std::clamp(own.level, 1.0, widest_noise_area); }
 
 }  // namespace spi

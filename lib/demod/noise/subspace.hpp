@@ -1,26 +1,49 @@
 #pragma once
 
-#include "demod/noise/equalizer.hpp"
+#include "demod/noise/bins.hpp"
 
 namespace spi {
 
-/// A cube's noise, and the few spectra that stand above it.
-struct Subspace {
-  Vector noise;              // the standard deviation in each band
-  Matrix basis;              // orthonormal, for readings divided by `noise`; the strongest first
-  double pixels = 0;         // that are neither dead nor clipped
-  bool noise_known = false;  // not with too few pixels: then `noise` is only a unit, and nothing is denoised
-
-  /// The noise that is left in the basis itself, as a variance.
-  double basis_noise() const;
+/// What a subspace leaves of a frame's bins.
+struct Residuals {
+  double level = 0;          // the typical bin's, as a variance, where independent noise gives 1
+  double coarse_level = 0;   // the same over large squares, in which a faint and wide change shows
+  double dark_variance = 1;  // a bin's variance is level × (this + slope × its first score): read and shot noise
+  double slope = 0;
+  int strays = 0;  // bins that have more than noise left
+  Cube excess;     // for each bin, the square of that over the square of its readings; 0 for most
 };
 
-/// Beyond the first `always_kept`, spectra with under a tenth of one pixel's noise power are dropped: each costs time,
-/// and many come from noise that is not quite white.
-Subspace find_subspace(const Readings& readings, int always_kept);
+/// A cube's noise, and the few spectra that stand above it.
+struct Subspace {
+  Subspace() = default;
+  Subspace(const Readings& readings, const Bins& bins);
 
-/// Each pixel's coordinates in the basis, whose noise is 1. A pixel with any reading that is not finite gets scores of
-/// 0 and a 0 in `valid`; others get a 1.
-void project(const Readings& readings, const Subspace& subspace, CubeSpan scores, CubeSpan valid);
+  Residuals residuals_of(const Bins& bins) const;
+
+  /// Whether a frame with these residuals has the noise and the spectra that this was found for.
+  bool suits(const Residuals& other) const;
+
+  /// Score by band: turns readings into coordinates in the basis, whose noise is 1.
+  Matrix projection() const { return (noise.cwiseInverse().asDiagonal() * basis).transpose(); }
+
+  /// The standard deviation in each band of one pixel with these readings, counting what it shares with neighbors.
+  Vector noise_of(const Vector& readings) const;
+
+  /// How many pixels share their noise, as they do after interpolation.
+  double noise_area() const;
+
+  Vector noise;              // the standard deviation in each band, over the frame
+  Vector mean;               // reading in each band
+  Matrix basis;              // orthonormal, for readings divided by `noise`; brightness first
+  int guides = 1;            // the first columns, which tell some pixels from others
+  bool noise_known = false;  // not with too few pixels: then `noise` is only a unit, and nothing is denoised
+  Residuals own;             // of the frame that it was found in
+
+ private:
+  Cube left_of(const Bins& bins, Cube& scores) const;
+  void add_rare_spectra(const Bins& bins);
+  void choose_guides(const Bins& bins);
+};
 
 }  // namespace spi

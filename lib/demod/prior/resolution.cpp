@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "numeric/kernels.hpp"
 #include "numeric/linear_algebra.hpp"
-#include "numeric/rbf_kernel.hpp"
 #include "optics/unseen.hpp"
 
 namespace spi {

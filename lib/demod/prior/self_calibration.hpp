@@ -1,47 +1,53 @@
 #pragma once
 
-#include <future>
-#include <thread>
-
-#include "demod/prior/plate_search.hpp"
+#include "base/background.hpp"
+#include "demod/prior/plate_evidence.hpp"
 
 namespace spi {
 
-enum class Calibrating {
-  off,
-  waiting,  // a frame waits for its search, so results never depend on timing
-  beside    // the search runs beside a live stream
+/// What is believed of the plates. Offsets from the nominal and their deviations are in radians of retardance.
+struct PlateBelief {
+  Vector offsets;
+  Vector deviations;
+  bool held = false;                        // several different states agree on every offset
+  bool contradicted = false;                // thicknesses past the tolerances explain the latest scene far better
+  double squared_error = 0;                 // that the offsets in use may have, for that scene
+  std::vector<Observation> witnesses = {};  // of earlier scenes, while nothing is held
 };
 
-/// Finds the plates' thicknesses from a stream's frames, and holds each once it is known.
+/// Finds the plates' thicknesses from a stream's scenes, and tests them against each new one.
 class SelfCalibration {
  public:
-  SelfCalibration(const Modulator& nominal, Calibrating mode);
+  /// Without `enabled` it only tests. If `live`, the work runs beside the stream. `nm` is the middle wavelength.
+  SelfCalibration(Modulator nominal, double nm, bool enabled, bool live);
 
-  /// Offers a frame. True if the modulator has changed.
-  bool update(const Scene& scene, bool new_scene, const BandGroups& groups, const Job& job);
+  /// Offers a scene's spectra, the weightiest first, and their fits through the present plates.
+  void offer(const std::shared_ptr<const SpectralPrior>& prior, const std::vector<const Observation*>& spectra,
+             const std::vector<const Posterior*>& posteriors, const Job& job);
 
-  /// With the best thicknesses so far. A plate that is known has a tolerance of 0.
-  const Modulator& modulator() const { return modulator_; }
+  /// Takes up what the last offer has shown, if that is known by now. True if the plates have moved.
+  bool update();
+
+  bool busy() const { return testing_.busy(); }
+
+  /// With the best thicknesses so far. Those that are held have a tolerance of 0.
+  Modulator modulator() const;
 
   /// For each plate, one standard deviation: 0 if it was given as exact, and its tolerance until a scene tells more.
-  const std::vector<double>& uncertainties_mm() const { return uncertainties_mm_; }
+  std::vector<double> uncertainties_mm() const;
 
-  bool searching() const;
-  bool found() const { return moved_ && !searching(); }
+  bool searching() const { return reach_.any() && !belief_.held; }
+  const PlateBelief& belief() const { return belief_; }
 
  private:
-  bool accept(const std::vector<Thickness>& thicknesses, double nm);
-
-  Modulator nominal_;  // as given, but for the plates that are known
-  Modulator modulator_;
-  std::vector<double> uncertainties_mm_;
-  Calibrating mode_;
-  bool moved_ = false;
-  int attempts_ = 0;
-  int frames_since_attempt_ = 0;
-  std::future<std::vector<Thickness>> pending_;
-  std::jthread searcher_;
+  Modulator nominal_;
+  double nm_;
+  bool live_;
+  Vector per_mm_;
+  Vector reach_;  // the tolerances; 0 for a plate that stays
+  PlateBelief belief_;
+  std::optional<PlateBelief> next_;
+  Background<PlateBelief> testing_;
 };
 
 }  // namespace spi

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "numeric/rbf_kernel.hpp"
+#include "numeric/kernels.hpp"
 
 namespace spi {
 

@@ -1,38 +1,81 @@
 #pragma once
 
-#include "base/job.hpp"
-#include "demod/noise/scene.hpp"
+#include "demod/prior/band_model.hpp"
 
 namespace spi {
 
-/// A Gaussian belief about how a scene's Stokes spectra vary along the bands.
-struct SpectralPrior {
-  Matrix intensity;      // the covariance of S0
-  Matrix polarized;      // of each of S1..S3
-  Matrix stationary;     // of S0, knowing only how rough it is
-  Matrix variation;      // of each of S1/S0..S3/S0
-  double line_leak = 0;  // the degree of polarization that the sharp features of S0 could pass for
-
-  bool has_lines() const { return line_leak > 0.12; }
-
-  /// A smooth scene of the frame's brightness.
-  static SpectralPrior generic(const Spectra& spectra, const Matrix& rows);
-
-  /// Weighs a range of length scales by their likelihood. Then, `rounds` times, it takes the estimated S0 spectra as
-  /// the shapes that S0 has and that the polarized part follows.
-  static SpectralPrior learn(const Spectra& spectra, const Matrix& rows, int rounds, const Job& job);
-
-  /// Of the readings divided by their noise.
-  Matrix covariance(const Spectra& spectra, const Matrix& rows) const;
-
-  /// Twice the negative log-likelihood of one typical pixel.
-  double cost(const Spectra& spectra, const Matrix& rows) const;
-
-  /// The expected Stokes spectra, [component][band], of each column of readings divided by their noise.
-  Matrix estimate(const Spectra& spectra, const Matrix& rows, const Matrix& readings) const;
+/// One hypothesis of how a surface polarizes light: a Gaussian belief about the coefficients of S1/S0..S3/S0.
+struct Finish {
+  Matrix covariance;
+  Matrix factor;  // × its transpose, the covariance
+  double weight;  // the prior odds
+  bool steady;    // its polarization does not turn with wavelength
 };
 
-/// The mean square of S0 that would give such readings.
-double intensity_power(const Spectra& spectra, const Matrix& rows);
+/// What is believed of any scene, seen through these optics. docs/algorithms.md has the equations.
+///
+/// log S0 is a Gaussian process. Each of S1/S0..S3/S0 is a sum of `terms()` curves: the columns of `fine_basis`, and
+/// last the lamp over S0, which is how gloss shows. Coefficients are listed component by component.
+struct SpectralPrior {
+  /// `white` is the S0 of the reference that the readings were divided by, or empty.
+  SpectralPrior(const BandGroups& groups, const Modulator& modulator, Vector white = {});
+
+  Index bands() const { return model.nm().size(); }
+  Index terms() const { return fine_basis.cols() + 1; }
+
+  /// For each band, how much rougher than usual a paint with this log spectrum may be. Paints are flat where they
+  /// reflect all or nothing, and rough where they bend.
+  Vector activity(const Vector& logs) const;
+
+  /// The covariance of log S0, for a paint whose bends have this variance.
+  Matrix paint_covariance(double roughness, const Vector& activity) const;
+
+  BandModel model;
+  Matrix fine_rows;  // the measurement matrix on the fine grid
+  Vector white;
+
+  // Covariances of log S0 between bands, each with a variance near 1.
+  Matrix broad;  // brightness, color and the lamp's slope
+  Matrix bends;  // a pigment's edges and dips
+  Matrix lines;  // whatever is narrower than a band
+
+  Matrix paint_basis;  // the smoothest eigenvectors of a usual paint's covariance, times their standard deviations
+  Matrix smoother;     // a Gaussian mean over some tens of nm
+  Matrix fine_basis;
+  std::vector<Finish> finishes;  // the matte one first
+
+ private:
+  Matrix slope_;
+  Matrix curvature_;
+};
+
+/// What has been learned of one scene's light.
+struct Illumination {
+  /// Knows nothing but the white reference.
+  explicit Illumination(const SpectralPrior& prior);
+
+  /// Takes the sharp features of `spectrum` as the lamp's.
+  void resolve(const SpectralPrior& prior, const Vector& spectrum);
+
+  /// A covariance of paints, as the bands see it under this lamp.
+  Matrix as_seen(Matrix covariance) const;
+
+  Vector fine_lamp;  // weighs the wavelengths within each band
+  Vector lamp;       // its integrals, in the readings' unit
+  // A band sees the paint where the lamp is bright within it. These turn a paint's log spectrum at the bands' centers
+  // into what they see, and back; they are empty for a smooth lamp.
+  Matrix sampling;
+  Matrix unsampling;
+  Vector row_error;  // of each band's polarized part, from not knowing the lines' shapes
+
+  Vector log_mean;  // of the scene's S0 spectra, but for a constant
+  Matrix paints;    // the covariance of their logarithms about that; empty until it is learned
+
+  Matrix states;  // the second moment of their polarization's coefficients
+};
+
+/// The largest retardation of a sample, in nm, whose polarization these plates can follow. Past it, the sample's
+/// fringes reach halfway from one carrier to the next.
+double followed_retardation(const Matrix& measurement_matrix, const Vector& nm);
 
 }  // namespace spi

@@ -18,4 +18,11 @@ inline Matrix rbf_kernel(const Vector& first, const Vector& second, double lengt
 
 inline Matrix rbf_kernel(const Vector& positions, double length) { return rbf_kernel(positions, positions, length); }
 
+/// Matérn's kernel of order 5/2: the correlation of a curve that has a curvature, but is rougher than the RBF's.
+inline Matrix matern_kernel(const Vector& positions, double length) {
+  const Eigen::ArrayXXd distance =
+      (positions.replicate(1, positions.size()).rowwise() - positions.transpose()).cwiseAbs() * (std::sqrt(5) / length);
+  return (1 + distance + distance.square() / 3) * (-distance).max(-50).exp();
+}
+
 }  // namespace spi
