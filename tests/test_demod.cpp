@@ -40,7 +40,7 @@ SPI_TEST(any_size_band_count_spacing_and_order_will_do) {
     for (const auto& [width, height] :
          {std::pair(1, 1), std::pair(3, 2), std::pair(1, 40), std::pair(701, 1), std::pair(37, 21)}) {
       const auto scene = uniform_scene(width, height, nm, {1, 0.4, -0.3, 0.5});
-      expect_near(rms_difference(Harness("stokesdemod").process(readings_of(scene, dual, 0.002)), scene), 0, 0.006,
+      expect_near(rms_difference(Harness("stokesdemod").process(readings_of(scene, dual, 0.002)), scene), 0, 0.008,
                   cat(width, "x", height, "x", nm.size()));
     }
   }

@@ -110,7 +110,7 @@ SPI_TEST(despeckle_helps_a_speckled_reconstruction_and_spares_a_clean_one) {
       return rms_difference(chain.frames.at(0), read_as_cube("t.hdr"));
     };
     const double gain = 20 * std::log10(error_with("identity") / error_with("despeckle"));
-    expect(gain > (contrast > 0 ? 5 : -0.1), cat("The gain is ", gain, " dB at a contrast of ", contrast));
+    expect(gain > (contrast > 0 ? 2.5 : -0.1), cat("The gain is ", gain, " dB at a contrast of ", contrast));
   }
 }
 

@@ -141,12 +141,15 @@ std::vector<Vector> Subject::readings(const Modulator& modulator, const Bands& b
   const auto through = [&](const Bands& own) {
     const Matrix rows = modulator.measurement_matrix(own);
     std::vector<Vector> all(own.count());
-    parallel_each(static_cast<int>(own.count()), [&](int band) {
-      all[band] = stokes_at(own.nm[band], 0) * rows.row(band).transpose() * efficiency(own.nm[band]);
-    });
+    parallel_each(static_cast<int>(own.count()),
+                  [&](int band) { all[band] = stokes_at(own.nm[band], 0) * rows.row(band).transpose(); });
     return all;
   };
-  if (modulator.measured || !BandResponse::resolved(bands.fwhm.minCoeff())) return through(bands);
+  const auto detected = [&](std::vector<Vector> all) {
+    for (Index band = 0; band < bands.count(); ++band) all[band] *= efficiency(bands.nm[band]);
+    return all;
+  };
+  if (modulator.measured || !BandResponse::resolved(bands.fwhm.minCoeff())) return detected(through(bands));
   const BandResponse lowest(bands.nm.minCoeff(), bands.fwhm.maxCoeff());
   const BandResponse highest(bands.nm.maxCoeff(), bands.fwhm.maxCoeff());
   const Index steps = highest.first + highest.weights.size() - lowest.first;
@@ -157,7 +160,7 @@ std::vector<Vector> Subject::readings(const Modulator& modulator, const Bands& b
     for (Index step = 0; step < response.weights.size(); ++step)
       all[band] += response.weights[step] * fine[response.first - lowest.first + step];
   });
-  return all;
+  return detected(std::move(all));
 }
 
 void Subject::paint_truth(const Bands& bands, CubeSpan cube) const {

@@ -30,11 +30,6 @@ float noise_angle(const Scene& scene, int pixel, float squared_length, float chi
   return chi_square * scene.denoised_variance.data[pixel] / squared_length;
 }
 
-float stranger_chi_square(const Scene& scene) {
-  const auto freedom = static_cast<float>(scene.denoised.count);
-  return freedom + stranger_sigmas * (std::sqrt(2 * freedom) + 2);
-}
-
 /// Some of a frame's pixels, to be clustered.
 class Points {
  public:
@@ -146,6 +141,11 @@ std::vector<Cluster> gather(const Scene& scene, const Readings& readings, std::v
 
 }  // namespace
 
+float stranger_chi_square(int scores) {
+  const auto freedom = static_cast<float>(scores);
+  return freedom + stranger_sigmas * (std::sqrt(2 * freedom) + 2);
+}
+
 void Codebook::label_all(const Scene& scene, const Weights& centers) {
   const auto area = static_cast<int>(scene.denoised.area());
   labels.resize(area);
@@ -184,7 +184,7 @@ std::vector<Cluster> Codebook::survey(const Scene& scene, const Readings& readin
 
   label_all(scene, centers);
   // Strangers are left to `admit`, so that none spoils a mean.
-  const float chi_square = stranger_chi_square(scene);
+  const float chi_square = stranger_chi_square(scene.denoised.count);
   std::vector<std::vector<int>> members(centers.rows());
   for (const int pixel : valid) {
     if (squared_sines[pixel] <= reach_ + noise_angle(scene, pixel, squared_lengths[pixel], chi_square))
@@ -207,7 +207,7 @@ void Codebook::assign(const Scene& scene, const std::vector<Cluster>& clusters, 
 }
 
 std::vector<int> Codebook::strangers(const Scene& scene) const {
-  const float chi_square = stranger_chi_square(scene);
+  const float chi_square = stranger_chi_square(scene.denoised.count);
   std::vector<int> pixels;
   for (int pixel = 0; pixel < squared_sines.size(); ++pixel) {
     if ((squared_sines[pixel] - reach_) * squared_lengths[pixel] > chi_square * scene.denoised_variance.data[pixel])
@@ -225,7 +225,7 @@ std::vector<Cluster> Codebook::admit(const Scene& scene, const Readings& reading
     strangers.resize(most_points);
     std::ranges::sort(strangers);
   }
-  Points points(scene, strangers, reach_, stranger_chi_square(scene));
+  Points points(scene, strangers, reach_, stranger_chi_square(scene.denoised.count));
   const Eigen::ArrayXf before = squared_sines(strangers);
   points.squared_sines = before;
   Weights centers = points.seed(most, [](const Eigen::ArrayXf& excess, const Eigen::ArrayXf& allowed) {

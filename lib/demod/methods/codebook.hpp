@@ -13,6 +13,9 @@ struct Cluster {
   double pixels = 0;
 };
 
+/// A pixel is a stranger to its cluster past the reach and this many times the squared angle of one score's noise.
+float stranger_chi_square(int scores);
+
 /// Sorts a frame's pixels into clusters by the direction of their denoised scores. It is k-means that splits no
 /// cluster whose spread is only noise, and that gives even one pixel a cluster if no other explains it; a library's
 /// does neither.

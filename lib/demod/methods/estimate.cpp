@@ -40,9 +40,12 @@ Estimate::Estimate(Scene& scene, const Codebook& codebook, LocalMaps local_maps,
     auto own_noise = noise.segment(begin, count);
     own_noise = (correlation * left).min(raw) / codebook.squared_lengths.segment(begin, count);
     noise_area.segment(begin, count) = (raw / left).max(correlation);
+    const Eigen::ArrayXf apart =
+        codebook.squared_sines.segment(begin, count) - static_cast<float>(scores_.count) * own_noise;
+    // Strangers that have no cluster yet, as after a cut in a live stream, are out of the map's reach.
+    const Eigen::ArrayXf beyond = apart - codebook.reach() - stranger_chi_square(scores_.count) * own_noise;
     misfit.segment(begin, count) =
-        square(error_per_radian) *
-        (codebook.squared_sines.segment(begin, count) - static_cast<float>(scores_.count) * own_noise).max(0);
+        square(error_per_radian) * apart.max(0) + square(error_per_stray_radian) * beyond.max(0);
     for (int pixel = begin; pixel < end; ++pixel) {
       if (!scene.valid(pixel)) labels[pixel] = dead;
     }

@@ -32,6 +32,7 @@ constexpr double least_line_variance = 1e-4;
 constexpr int line_decades = 6;
 constexpr double white_line_share = 0.3;  // for the kinks where a line meets the continuum, and for unmeasured noise
 constexpr double line_caution = 5;        // lines are sparse, and pass for fringes more often than Gaussian ones would
+constexpr double strong_lines = 5e-3;     // fainter ones are mostly noise, which is Gaussian
 constexpr double excess_residual = 1.3;
 
 constexpr int most_rough_steps = 8;
@@ -265,7 +266,7 @@ Posterior SpectrumFit::first_fit() {
     auto trial = rough_fit(unpolarized, least_line_variance * std::pow(10, decade));
     if (trial.cost < best.cost) best = std::move(trial);
   }
-  if (best.line_variance > 0) best = rough_fit(unpolarized, line_caution * best.line_variance);
+  if (best.line_variance > strong_lines) best = rough_fit(unpolarized, line_caution * best.line_variance);
   return best;
 }
 
