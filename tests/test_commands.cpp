@@ -54,6 +54,8 @@ SPI_TEST(design_agrees_with_closed_forms) {
   for (int component = 0; component < 4; ++component)
     EXPECT_NEAR(two.mean_noise[component] / (0.01 / 20), std::sqrt(std::array{4, 8, 16, 16}[component]), 0.1);
   expect_in(shell("gst-spi design mini-orrisp --plot a.png"), "Rank 3 of 4");
+  // Half the first plate's retardation: 0.25 mm of quartz, whose group birefringence is 0.0101 in the red.
+  expect_in(shell("gst-spi design mini-orrisp-dual"), "these plates follow: 12");
   expect_in(shell("gst-spi design imx250mzr"), "Unseen: S3");
   EXPECT(cv::imread("a.png").cols > 1000);
 }

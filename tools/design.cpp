@@ -66,7 +66,7 @@ void run(const DesignOptions& options) {
               << " pixels under an even lamp.";
   }
   std::cout << "\nLargest retardation of a sample that these plates follow: "
-            << TextTable::fixed(followed_retardation(assessment.rows, assessment.bands.nm), 0) << " nm.\n";
+            << TextTable::fixed(followed_retardation(*instrument.modulator, assessment.bands.nm.mean()), 0) << " nm.\n";
   if (!options.plot.empty()) assessment.figure().write(options.plot, options.overwrite);
   if (!options.output.empty()) write_file(options.output, text_of(instrument), options.overwrite);
 }

@@ -223,10 +223,10 @@ void Subspace::choose_guides(const Bins& bins) {
       static_cast<float>(noise_area() / bins.pixels_in_each());
   std::vector<Index> order(basis.cols());
   std::iota(order.begin(), order.end(), 0);
-  const auto others = std::ranges::stable_partition(order, [&](Index plane) {
+  const auto others = std::stable_partition(order.begin(), order.end(), [&](Index plane) {
     return plane == 0 || (by_bin.col(plane).square() > static_cast<float>(square(guide_sigmas)) * variances).any();
   });
-  guides = static_cast<int>(order.size() - others.size());
+  guides = static_cast<int>(others - order.begin());
   basis = Matrix(basis(Eigen::seq(0, basis.rows() - 1), order));
 }
 

@@ -46,9 +46,9 @@ std::vector<int> teachers_among(const std::vector<Observation>& spectra, const s
   std::erase_if(order, [&](int index) { return pixels[index] < least_pixels; });
   const auto signal = [&](int index) { return spectra[index].readings.mean() / spectra[index].noise.mean(); };
   std::ranges::stable_sort(order, std::greater(), signal);
-  const auto dark =
-      std::ranges::stable_partition(order, [&](int index) { return signal(index) > least_teacher_signal; });
-  order.resize(std::clamp<std::size_t>(order.size() - dark.size(), 1, std::max(least_teachers, order.size() / 2)));
+  const auto dark = std::stable_partition(order.begin(), order.end(),
+                                          [&](int index) { return signal(index) > least_teacher_signal; });
+  order.resize(std::clamp<std::size_t>(dark - order.begin(), 1, std::max(least_teachers, order.size() / 2)));
   return order;
 }
 

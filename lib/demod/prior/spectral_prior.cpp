@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "demod/prior/resolution.hpp"
 #include "numeric/kernels.hpp"
 #include "numeric/least_squares.hpp"
 #include "numeric/linear_algebra.hpp"
@@ -140,9 +139,9 @@ SpectralPrior::SpectralPrior(const BandGroups& groups, const Modulator& modulato
     curvature_.row(band) = 2 * parabola.row(2) / square(reach);
   }
 
-  const Matrix rows = model.integrate(fine_rows);
-  const Matrix directions = seen_directions(rows);
-  const auto kernels = finish_kernels(model.fine_nm(), followed_retardation(rows, model.nm()));
+  const Matrix directions = seen_directions(model.integrate(fine_rows));
+  const auto kernels =
+      finish_kernels(model.fine_nm(), std::max(1.0, followed_retardation(modulator, model.nm().mean())));
   Matrix all = Matrix::Zero(fine_logs.size(), fine_logs.size());
   for (const auto& kernel : kernels) all += kernel.covariance;
   // The constant is stressed, so that a steady state is met exactly.
@@ -196,13 +195,26 @@ Matrix Illumination::as_seen(Matrix covariance) const {
   return sampling * covariance * sampling.transpose();
 }
 
-double followed_retardation(const Matrix& measurement_matrix, const Vector& nm) {
-  // The window that separates the carriers has this length in wavenumber, times half their spacing in nm.
-  constexpr double length_times_half_spacing = 0.121;
-  const Vector wavenumbers = nm.cwiseInverse();
-  const double length = separating_length(measurement_matrix, positions_of(wavenumbers)) *
-                        (wavenumbers.maxCoeff() - wavenumbers.minCoeff()) / 2;
-  return length_times_half_spacing / length;
+double followed_retardation(const Modulator& modulator, double nm) {
+  const auto retardation_of = [&](const Modulator& own) { return own.fringe_frequency(nm) * square(nm); };
+  // Measured rows tell only their fastest fringe. Three carriers, evenly spaced, are the usual design.
+  if (modulator.measured || modulator.retarders.empty()) return retardation_of(modulator) / 3 / 2;
+  // The last plate's fringe gets a sideband to each side from each plate before it.
+  std::vector<double> carriers{retardation_of({{modulator.retarders.back()}})};
+  for (std::size_t plate = 0; plate + 1 < modulator.retarders.size(); ++plate) {
+    const double own = retardation_of({{modulator.retarders[plate]}});
+    for (const double carrier : std::vector(carriers))
+      carriers.insert(carriers.end(), {carrier + own, std::abs(carrier - own)});
+  }
+  carriers.push_back(0);
+  std::ranges::sort(carriers);
+  constexpr double same_carrier = 0.03;  // of the fastest: plates that near are meant to be alike
+  double spacing = carriers.back();
+  for (std::size_t above = 1; above < carriers.size(); ++above) {
+    const double gap = carriers[above] - carriers[above - 1];
+    if (gap > same_carrier * carriers.back()) spacing = std::min(spacing, gap);
+  }
+  return spacing / 2;
 }
 
 }  // namespace spi

@@ -76,6 +76,6 @@ struct Illumination {
 
 /// The largest retardation of a sample, in nm, whose polarization these plates can follow. Past it, the sample's
 /// fringes reach halfway from one carrier to the next.
-double followed_retardation(const Matrix& measurement_matrix, const Vector& nm);
+double followed_retardation(const Modulator& modulator, double nm);
 
 }  // namespace spi
