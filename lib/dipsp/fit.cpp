@@ -35,6 +35,7 @@ constexpr double warm_rate_share = 0.4;
 constexpr int warm_step_share = 8;  // a warm start takes one step in so many
 constexpr int warm_up_steps = 20;
 constexpr double state_rate = 0.2;
+constexpr int settling_steps = 6;  // of the states alone, under maps that were made for other data
 constexpr int steps_between_checks = 25;
 constexpr int batch_count = 8;  // draws of one pixel from each cell, which are taken in turn
 constexpr int pixels_at_once = 1 << 13;
@@ -279,7 +280,6 @@ FitReport NetworkFitter::fit(const FitTask& task, const Job& job) {
   // The last frame's maps serve if they do nearly as well on this one. Its states are found anew.
   std::optional<Fitted> start;
   if (memory_ && memory_->grid == fit.grid) {
-    constexpr int settling_steps = 10;
     constexpr double loss_tolerance = 0.3;  // nats a pixel
     start = fit.settled(fit.carried_over(memory_->weights), settling_steps);
     fit.report.warm_start = fit.holdout_loss(start->weights, start->states) < memory_->holdout_loss + loss_tolerance;
@@ -297,8 +297,8 @@ FitReport NetworkFitter::fit(const FitTask& task, const Job& job) {
     const int steps = std::min(first_steps, iterations - fit.report.iterations) / (terms - term);
     const double done = 1.0 * fit.report.iterations / iterations;
     fit.choose_terms(term, 1);
-    fitted =
-        fit.train(fit.carried_over(fitted.weights), steps, rate / 2, true, {done, done + 1.0 * steps / iterations});
+    fitted = fit.train(fit.settled(fit.carried_over(fitted.weights), settling_steps), steps, rate / 2, true,
+                       {done, done + 1.0 * steps / iterations});
     fit.apply(fitted);
   }
   const int first_iterations = warm ? memory_->first_iterations : fit.report.iterations;

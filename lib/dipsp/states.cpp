@@ -16,8 +16,9 @@ constexpr double usual_sheen = 0.1;     // a standard deviation, as a degree whe
 // Error bars are wide enough for a paint's worst misses, so the usual miss has this much less variance.
 constexpr double usual_precision = 3;
 constexpr double farthest_per_coefficient = 2;  // where there are few, as in one band alone
-constexpr double scatter_share = 0.3;           // of the members' variance about their state, that its own error keeps
-constexpr double unevenness_share = 0.1;        // of the evenness's variance, that a pixel's error keeps
+constexpr double pooled_share = 0.65;     // of its members' ambiguity that a state keeps, since paints err much alike
+constexpr double scatter_share = 0.3;     // of the members' variance about their state, that its own error keeps
+constexpr double unevenness_share = 0.1;  // of the evenness's variance, that a pixel's error keeps
 
 // However many pixels a state has, they tell of its sheen only what a few paints would.
 constexpr double independent_paints = 2;
@@ -93,7 +94,7 @@ void States::learn(const PixelBatch& pixels, const at::Tensor& shares, double ra
   const auto variance = over_terms(mean(wgg) - mean(wg).square() / weight).clamp_min(0);
   sheen_ = (covariance / (variance + 1 / (independent_paints * square(usual_sheen)))).repeat({1, size / 3});
   body_ = (mean(wb) - sheen_ * mean(wg)) / weight;
-  variances_ = mean(lasting) / weight;
+  variances_ = pooled_share * mean(lasting) / weight;
   // Each member doubts a little that it is matte. If their mean is far nearer to 0 than that doubt, they settle it.
   const auto strength = (body_ + sheen_ * mean(wg) / weight).square().sum(1, true);
   const auto scatter = (mean(wbb) / weight - (mean(wb) / weight).square()).clamp_min(0);

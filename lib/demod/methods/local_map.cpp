@@ -9,6 +9,8 @@ namespace {
 constexpr double cluster_spread = 0.1;
 constexpr double denoised_share = 0.3;  // of a pixel's noise variance: what denoising leaves at edges, where it matters
 
+constexpr double unknown_noise = 0.03;  // radians, for too few pixels to tell: their scores cannot tell it from paint
+
 // The weights of generic beliefs, and of the scene's own states, beside the scene's own paints.
 constexpr double generic_paint_share = 0.5;
 constexpr double generic_state_share = 0.4;
@@ -70,7 +72,8 @@ LocalMap::LocalMap(const Cluster& cluster, const Posterior& posterior, const Spe
   const Matrix with_state = of_state * state_spread(posterior, prior, light);
   Matrix covariance = with_paint * of_paint.transpose() + with_state * of_state.transpose();
   const double variance = subspace.own.dark_variance + subspace.own.slope * length;
-  covariance.diagonal().array() += denoised_share * variance / square(cluster_spread * length);
+  const double noise = subspace.noise_known ? denoised_share * variance / square(length) : square(unknown_noise);
+  covariance.diagonal().array() += noise / square(cluster_spread);
   const Matrix across = Matrix::Identity(direction.size(), direction.size()) - direction * direction.transpose();
   const Matrix gain = Cholesky(covariance).solve(across);
   const Matrix state_change = with_state.transpose() * gain;
