@@ -114,6 +114,7 @@ core_sources = {
 # Highway includes each of these once for every instruction set, so they are compiled apart.
 kernel_sources = [
   'demod/methods/kernels.cpp',
+  'demod/methods/nearest.cpp',
   'demod/noise/nonlocal_means.cpp',
   'measure/region_means.cpp',
   'numeric/matrix.cpp',

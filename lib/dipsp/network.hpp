@@ -13,8 +13,8 @@ struct NetworkShape {
   bool operator==(const NetworkShape&) const = default;
 };
 
-/// An untrained network as a function of one flat vector of weights, so that a step of Adam, a running average and a
-/// snapshot are each one operation.
+/// An untrained network as a function of one flat vector of weights, so that a step of Adam and a snapshot are each one
+/// operation.
 class Network {
  public:
   Network(const NetworkShape& shape, int seed);

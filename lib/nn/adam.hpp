@@ -7,11 +7,11 @@
 
 namespace spi {
 
-/// Adam on one tensor, with a running average of it that is smoother than any one step.
+/// Adam on one tensor.
 struct Adam {
   explicit Adam(const at::Tensor& start)
       : value(start.clone().requires_grad_()),
-        average(start.clone()),
+
         mean(at::zeros_like(start)),
         square(at::zeros_like(start)) {}
 
@@ -29,12 +29,12 @@ struct Adam {
     const auto direction = (mean / square.sqrt().add_(1e-8)).mul_(unbiased);
     if (steer) steer(mean.lerp(value.grad(), 1 - first_memory), direction);
     value.add_(direction, -rate);
-    average.lerp_(value, std::max(0.02, 4.0 / (steps + 3)));
+
     value.mutable_grad().reset();
   }
 
   at::Tensor value;
-  at::Tensor average;
+
   at::Tensor mean;
   at::Tensor square;
   int steps = 0;

@@ -1,7 +1,7 @@
 #include "numeric/linear_algebra.hpp"
 
-#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -16,10 +16,29 @@ extern "C" void dstevr_(const char* job, const char* range, const int* size, dou
 namespace spi {
 namespace {
 
+// Triangular work goes by blocks of this side, so that nearly all of it is in `add_product`.
+constexpr Index triangle_side = 8;
+
 [[noreturn]] void fail(std::string_view operation) {
   throw Error(Fault::stream, operation,
               " failed, so these data give no result. Look in them for fill values or infinities, and mark those as "
               "NaN.");
+}
+
+/// Replaces `right` by lower⁻¹ right.
+void substitute(const Eigen::Ref<const Matrix>& lower, Matrix& right) {
+  Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> rows;
+  for (Index first = 0; right.size() > 0 && first < lower.rows(); first += triangle_side) {
+    auto block = right.middleRows(first, std::min(triangle_side, lower.rows() - first));
+    add_product(lower.block(first, 0, block.rows(), first), right.topRows(first), -1, block);
+    rows = block;
+    for (Index at = 0; at < rows.rows(); ++at) {
+      for (Index before = 0; before < at; ++before)
+        rows.row(at) -= lower(first + at, first + before) * rows.row(before);
+      rows.row(at) *= 1 / lower(first + at, first + at);
+    }
+    block = rows;
+  }
 }
 
 /// The eigenvectors of the `count` largest eigenvalues of a symmetric tridiagonal matrix, the largest first.
@@ -88,20 +107,31 @@ bool Cholesky::factorize(Matrix symmetric) {
   constexpr double jitter = 1e-13;
   lower_ = std::move(symmetric);
   lower_.diagonal() *= 1 + jitter;
-  const Eigen::LLT<Eigen::Ref<Matrix>> in_place(lower_);
-  // Eigen's test of each pivot lets a NaN through.
-  return in_place.info() == Eigen::Success && lower_.diagonal().allFinite();
+  const Index size = lower_.rows();
+  for (Index first = 0; first < size; first += triangle_side) {
+    auto panel = lower_.block(first, first, size - first, std::min(triangle_side, size - first));
+    const auto done = lower_.bottomLeftCorner(panel.rows(), first);
+    add_product(done, done.topRows(panel.cols()).transpose(), -1, panel);
+    for (Index at = 0; at < panel.cols(); ++at) {
+      auto column = panel.col(at).tail(panel.rows() - at);
+      for (Index before = 0; before < at; ++before) column -= panel(at, before) * panel.col(before).tail(column.size());
+      if (!(column[0] > 0 && std::isfinite(column[0]))) return false;
+      column *= 1 / std::sqrt(column[0]);
+    }
+  }
+  return true;
 }
 
 Matrix Cholesky::whiten(Matrix right) const {
-  if (right.size() > 0) lower_.triangularView<Eigen::Lower>().solveInPlace(right);
+  substitute(lower_, right);
   return right;
 }
 
 Matrix Cholesky::solve(Matrix right) const {
-  right = whiten(std::move(right));
-  if (right.size() > 0) lower_.triangularView<Eigen::Lower>().adjoint().solveInPlace(right);
-  return right;
+  // With its rows and columns in reverse, the transpose is a lower triangle too.
+  right = whiten(std::move(right)).colwise().reverse();
+  substitute(lower_.transpose().reverse(), right);
+  return right.colwise().reverse();
 }
 
 Vector Cholesky::solve_vector(Vector right) const {
@@ -124,7 +154,7 @@ Vector Cholesky::inverse_diagonal() const {
   parallel_for(static_cast<int>(lower_.rows()), block, [&](int begin, int end) {
     const Index rest = lower_.rows() - begin;
     Matrix columns = Matrix::Identity(rest, end - begin);
-    lower_.bottomRightCorner(rest, rest).triangularView<Eigen::Lower>().solveInPlace(columns);
+    substitute(lower_.bottomRightCorner(rest, rest), columns);
     diagonal.segment(begin, end - begin) = columns.colwise().squaredNorm();
   });
   return diagonal;

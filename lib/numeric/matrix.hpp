@@ -23,6 +23,17 @@ struct Rows {
 /// out = weights × in, over `length` columns. Eigen cannot pick its instruction set at run time; this does.
 void mix(const Weights& weights, Rows<const float> in, Rows<float> out, int length);
 
+/// out += factor × left × right, also with the widest vectors. A BLAS would bring threads of its own, and results that
+/// depend on their number.
+void add_product(const Eigen::Ref<const Matrix>& left, const Eigen::Ref<const Matrix>& right, double factor,
+                 Eigen::Ref<Matrix> out);
+Matrix product(const Eigen::Ref<const Matrix>& left, const Eigen::Ref<const Matrix>& right);
+
+/// map × covariance × mapᵀ: the covariance of what the map gives.
+inline Matrix sandwich(const Matrix& map, const Matrix& covariance) {
+  return product(product(map, covariance), map.transpose());
+}
+
 /// Adds rows × rowsᵀ, over `length` columns, to the square `moment`.
 void add_moment(Rows<const float> rows, int length, Matrix& moment);
 

@@ -70,9 +70,10 @@ class Points {
     Eigen::ArrayXf lengths(size());
     for (int round = 0;; ++round) {
       constexpr int points_at_once = 1024;
+      const CenterSearch search(centers);
       parallel_for(size(), points_at_once, [&](int begin, int end) {
-        find_nearest(centers, {directions_.data() + begin, size()}, -1, end - begin, &labels[begin],
-                     &squared_sines[begin], &lengths[begin]);
+        search.find({directions_.data() + begin, size()}, -1, end - begin, nullptr,
+                    {&labels[begin], &squared_sines[begin], &lengths[begin]});
       });
       for (int point = 0; point < size(); ++point) {
         if (squared_sines[point] > limits[point]) labels[point] = -1;
@@ -151,10 +152,14 @@ void Codebook::label_all(const Scene& scene, const Weights& centers) {
   labels.resize(area);
   squared_sines.resize(area);
   squared_lengths.resize(area);
-  constexpr int pixels_at_once = 2048;
-  parallel_for(area, pixels_at_once, [&](int begin, int end) {
-    find_nearest(centers, {scene.denoised.data + begin, area}, least_brightness, end - begin, &labels[begin],
-                 &squared_sines[begin], &squared_lengths[begin]);
+  const CenterSearch search(centers);
+  const int width = scene.denoised.width;
+  constexpr int rows_at_once = 48;  // the first has no row above to guess from
+  parallel_for(scene.denoised.height, rows_at_once, [&](int begin, int end) {
+    for (int y = begin, at = begin * width; y < end; ++y, at += width) {
+      search.find({scene.denoised.data + at, area}, least_brightness, width, y > begin ? &labels[at - width] : nullptr,
+                  {&labels[at], &squared_sines[at], &squared_lengths[at]});
+    }
   });
 }
 

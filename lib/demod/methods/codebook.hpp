@@ -1,6 +1,6 @@
 #pragma once
 
-#include "demod/methods/kernels.hpp"
+#include "demod/methods/nearest.hpp"
 #include "demod/noise/scene.hpp"
 #include "demod/prior/spectrum_fit.hpp"
 

@@ -78,7 +78,7 @@ void Estimate::write(CubeSpan cube) const {
 }
 
 void Estimate::blend(const Weights& weights, CubeSpan out) const {
-  constexpr int at_once = 8;  // blends, which fill two registers of any machine
+  constexpr int at_once = blends_at_once;
   using Sums = Eigen::Matrix<float, at_once, Eigen::Dynamic>;
   for (int first = 0; first < out.count; first += at_once) {
     const int count = std::min(at_once, out.count - first);
@@ -91,13 +91,10 @@ void Estimate::blend(const Weights& weights, CubeSpan out) const {
     parallel_each(static_cast<int>(maps.size()), [&](int index) {
       mix(maps[index]->stokes, {by_column.data(), at_once}, {blended[index].data(), at_once}, at_once);
     });
+    std::vector<const float*> matrices;
+    std::ranges::transform(blended, std::back_inserter(matrices), [](const Sums& sums) { return sums.data(); });
     parallel_for(static_cast<int>(area()), pixels_in_a_piece, [&](int begin, int end) {
-      for (int pixel = begin; pixel < end; ++pixel) {
-        const auto& matrix = blended[labels[pixel]];
-        Eigen::Matrix<float, at_once, 1> sums = matrix.col(0) * scores_.data[pixel];
-        for (int score = 1; score < scores_.count; ++score) sums += matrix.col(score) * scores_.plane(score)[pixel];
-        for (int blend = 0; blend < count; ++blend) out.plane(first + blend)[pixel] = sums[blend];
-      }
+      blend_labeled(matrices.data(), labels.data(), scores_, begin, end - begin, out.slice(first, count));
     });
   }
 }

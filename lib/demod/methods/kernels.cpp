@@ -122,50 +122,40 @@ void expand_tiles(const float* const* matrices, const Label* labels, CubeView sc
   }
 }
 
-void nearest_centers(const Weights& centers, Rows<const float> points, float least_first, int count, Label* labels,
-                     float* squared_sines, float* squared_lengths) {
-  constexpr int tile = 256;  // points whose coordinates stay in the first cache for all centers
-  const auto dimensions = static_cast<int>(centers.cols());
-  const auto last = static_cast<int>(centers.rows()) - 1;
-  const Cube lifted(dimensions, 1, tile);
-  HWY_ALIGN float cosines[tile];
-  HWY_ALIGN float nearest[tile];
-  for (int begin = 0; begin < count; begin += tile) {
-    const int length = std::min(tile, count - begin);
-    for (int dimension = 0; dimension < dimensions; ++dimension) {
-      for_vectors(length, [&](int x, int used) HWY_ATTR {
-        const Vec value = load(points[dimension] + begin + x, used);
-        store(dimension == 0 ? hn::Max(value, all(least_first)) : value, lifted.plane(dimension) + x);
-      });
+void blend_pixels(const float* const* matrices, const Label* labels, CubeView scores, std::ptrdiff_t first, int count,
+                  CubeSpan out) {
+  constexpr int together = 8;  // pixels, whose sums do not wait for each other
+  constexpr int ahead = 128;
+  const hn::CappedTag<float, blends_at_once> tag;
+  constexpr int each = hn::MaxLanes(tag);
+  const std::ptrdiff_t end = first + count;
+  for (std::ptrdiff_t at = first; at < end; at += together) {
+    for (int blend = 0; blend < out.count; blend += each) {
+      std::ptrdiff_t pixels[together];
+      const float* rows[together];
+      hn::Vec<decltype(tag)> sums[together];
+#pragma GCC unroll 8
+      for (int k = 0; k < together; ++k) {
+        pixels[k] = std::min(at + k, end - 1);
+        rows[k] = matrices[labels[pixels[k]]] + blend;
+        sums[k] = hn::Zero(tag);
+      }
+      for (std::ptrdiff_t score = 0; score < scores.count; ++score) {
+        const float* values = scores.plane(score);
+        __builtin_prefetch(values + std::min(at + ahead, end));
+#pragma GCC unroll 8
+        for (int k = 0; k < together; ++k)
+          sums[k] =
+              hn::MulAdd(hn::LoadU(tag, rows[k] + score * blends_at_once), hn::Set(tag, values[pixels[k]]), sums[k]);
+      }
+#pragma GCC unroll 8
+      for (int k = 0; k < together; ++k) {
+        float own[each];
+        hn::StoreU(sums[k], tag, own);
+        for (int lane = 0; lane < std::min(each, out.count - blend); ++lane)
+          out.plane(blend + lane)[pixels[k]] = own[lane];
+      }
     }
-    std::fill_n(cosines, tile, -std::numeric_limits<float>::infinity());
-    std::fill_n(nearest, tile, 0);
-    for (int first = 0; first <= last; first += 4) {
-      const float* four[4];
-      for (int row = 0; row < 4; ++row) four[row] = centers.row(std::min(first + row, last)).data();
-      const Vec base = all(static_cast<float>(first));
-      mix_four(four, dimensions, {lifted.data, tile}, ceil_div(length, lanes) * lanes,
-               [&](int x, int /*used*/, Vec(&dots)[4]) HWY_ATTR {
-                 const Vec best = hn::Max(hn::Max(dots[0], dots[1]), hn::Max(dots[2], dots[3]));
-                 const auto better = hn::Gt(best, load(cosines + x));
-                 if (hn::AllFalse(f32, better)) return;
-                 Vec row = all(3);
-                 for (int other = 2; other >= 0; --other)
-                   row = hn::IfThenElse(hn::Eq(dots[other], best), all(static_cast<float>(other)), row);
-                 store(hn::IfThenElse(better, base + row, load(nearest + x)), nearest + x);
-                 store(hn::Max(best, load(cosines + x)), cosines + x);
-               });
-    }
-    for_vectors(length, [&](int x, int used) HWY_ATTR {
-      Vec squared_length = all(std::numeric_limits<float>::min());
-      for (int dimension = 0; dimension < dimensions; ++dimension)
-        squared_length =
-            hn::MulAdd(load(lifted.plane(dimension) + x), load(lifted.plane(dimension) + x), squared_length);
-      const Vec along = hn::Max(load(cosines + x), all(0));
-      store(hn::Max(all(1) - along * along / squared_length, all(0)), squared_sines + begin + x, used);
-      store(squared_length, squared_lengths + begin + x, used);
-      store_as(i32, hn::ConvertTo(i32, load(nearest + x)), labels + begin + x, used);
-    });
   }
 }
 
@@ -177,11 +167,11 @@ namespace spi {
 
 HWY_EXPORT(expand_pixels);
 HWY_EXPORT(expand_tiles);
-HWY_EXPORT(nearest_centers);
+HWY_EXPORT(blend_pixels);
 
-void find_nearest(const Weights& centers, Rows<const float> points, float least_first, int count, Label* labels,
-                  float* squared_sines, float* squared_lengths) {
-  HWY_DYNAMIC_DISPATCH(nearest_centers)(centers, points, least_first, count, labels, squared_sines, squared_lengths);
+void blend_labeled(const float* const* matrices, const Label* labels, CubeView scores, std::ptrdiff_t first, int count,
+                   CubeSpan out) {
+  HWY_DYNAMIC_DISPATCH(blend_pixels)(matrices, labels, scores, first, count, out);
 }
 
 void expand_labeled(const float* const* matrices, const Label* labels, CubeView scores, std::ptrdiff_t first, int count,

@@ -31,9 +31,10 @@ LiveMethod::Change LiveMethod::follow(const Readings& readings, const Job& job) 
   const auto assign = [&] {
     codebook_.assign(scene_, known_->clusters, known_->reach);
     strangers = codebook_.strangers(scene_);
+    count_pixels();
   };
   if (known_) assign();
-  if (!known_ || (outdated(strangers) && !learning_.busy())) {
+  if (!known_ || (outdated(strangers.size()) && !learning_.busy())) {
     const bool wait = !known_ || !live_;
     // So that the result is that of a fresh start.
     if (wait && !new_subspace) scene_.analyze(readings, true);
@@ -42,7 +43,13 @@ LiveMethod::Change LiveMethod::follow(const Readings& readings, const Job& job) 
     assign();
   }
   const int most = ceil_div(most_clusters_, live_ && !new_scene ? live_part : rare_part);
+  if (!new_scene)
+    std::erase_if(strangers, [&](int pixel) { return codebook_.squared_sines[pixel] <= known_->unserved; });
   const bool admitted = admit(readings, std::move(strangers), most, job);
+  if (new_scene) {
+    for (const int pixel : codebook_.strangers(scene_))
+      known_->unserved = std::max(known_->unserved, codebook_.squared_sines[pixel]);
+  }
   complete_maps();
   if (new_scene) return Change::whole_scene;
   return admitted ? Change::some_clusters : Change::none;
@@ -75,19 +82,21 @@ bool LiveMethod::learn_scene(const Readings& readings, bool wait, const Job& job
   return true;
 }
 
-/// Counts each cluster's pixels in this frame, and tells whether too many are unlike those of the survey.
-bool LiveMethod::outdated(const std::vector<int>& strangers) {
-  auto& clusters = known_->clusters;
-  std::vector<int> counts(clusters.size());
+void LiveMethod::count_pixels() {
+  std::vector<int> counts(clusters().size());
   for (int pixel = 0; pixel < std::ssize(codebook_.labels); ++pixel)
     counts[codebook_.labels[pixel]] += scene_.valid(pixel) ? 1 : 0;
+  for (std::size_t index = 0; index < counts.size(); ++index) known_->clusters[index].pixels = counts[index];
+}
+
+/// Whether too many pixels are unlike those of the survey.
+bool LiveMethod::outdated(std::size_t strangers) const {
   double all = 0;
-  auto changed = static_cast<double>(strangers.size());
-  for (std::size_t index = 0; index < clusters.size(); ++index) {
-    const double gained =
-        counts[index] - (index < known_->surveyed.size() ? usual_growth * known_->surveyed[index] : 0);
-    changed += std::max(gained, 0.0);
-    all += clusters[index].pixels = counts[index];
+  auto changed = static_cast<double>(strangers);
+  for (std::size_t index = 0; index < clusters().size(); ++index) {
+    const double usual = index < known_->surveyed.size() ? usual_growth * known_->surveyed[index] : 0;
+    changed += std::max(clusters()[index].pixels - usual, 0.0);
+    all += clusters()[index].pixels;
   }
   return changed > changed_share * all;
 }

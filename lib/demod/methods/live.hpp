@@ -33,10 +33,14 @@ class LiveMethod {
     float reach;
     SceneFit fit;
     std::vector<double> surveyed;  // the pixels of the first clusters, when the light was learned from them
+    // The squared sine of the strangest pixel for which no cluster was left then. In a busy scene those are edges,
+    // which mix two paints. Later frames spend no fits on pixels that are nearer.
+    float unserved = 0;
   };
 
   bool learn_scene(const Readings& readings, bool wait, const Job& job);
-  bool outdated(const std::vector<int>& strangers);
+  void count_pixels();
+  bool outdated(std::size_t strangers) const;
   void drop_unused_clusters();
   bool admit(const Readings& readings, std::vector<int> strangers, int most, const Job& job);
   void complete_maps();

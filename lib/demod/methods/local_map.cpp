@@ -64,31 +64,32 @@ LocalMap::LocalMap(const Cluster& cluster, const Posterior& posterior, const Spe
   const double length = std::max(direction.dot(projection * fitted), (projection * fitted).norm() / 2);
 
   const Matrix of_paint = projection * fitted.asDiagonal() / length;
-  const Matrix of_state = of_paint * posterior.sensitivity;
+  const Matrix of_state = product(of_paint, posterior.sensitivity);
   Matrix paints = light.as_seen(prior.broad + spread_roughness * prior.bends) + posterior.line_variance * prior.lines;
   if (light.paints.size() > 0) paints = generic_paint_share * paints + light.paints;
   paints.diagonal().array() += spread_lines;
-  const Matrix with_paint = of_paint * paints;
-  const Matrix with_state = of_state * state_spread(posterior, prior, light);
-  Matrix covariance = with_paint * of_paint.transpose() + with_state * of_state.transpose();
-  const double variance = subspace.own.dark_variance + subspace.own.slope * length;
+  const Matrix with_paint = product(of_paint, paints);
+  const Matrix with_state = product(of_state, state_spread(posterior, prior, light));
+  Matrix covariance = product(with_paint, of_paint.transpose()) + product(with_state, of_state.transpose());
+  const double variance = subspace.own.curve.at(length);
   const double noise = subspace.noise_known ? denoised_share * variance / square(length) : square(unknown_noise);
   covariance.diagonal().array() += noise / square(cluster_spread);
   const Matrix across = Matrix::Identity(direction.size(), direction.size()) - direction * direction.transpose();
   const Matrix gain = Cholesky(covariance).solve(across);
-  const Matrix state_change = with_state.transpose() * gain;
+  const Matrix state_change = product(with_state.transpose(), gain);
 
   const Vector s0 = posterior.s0 / length;
   std::array<Matrix, 4> components;
-  components[0] = s0.asDiagonal() * ((with_paint.transpose() * gain).rowwise() + direction.transpose());
+  components[0] = s0.asDiagonal() * (product(with_paint.transpose(), gain).rowwise() + direction.transpose());
   for (int component = 0; component < 3; ++component) {
     components[component + 1] = state.col(component).asDiagonal() * components[0] +
-                                s0.asDiagonal() * basis * state_change.middleRows(component * terms, terms);
+                                s0.asDiagonal() * product(basis, state_change.middleRows(component * terms, terms));
   }
   const Index stride = padded(static_cast<int>(bands));
   stokes.setZero(direction.size(), map_row_length(static_cast<int>(bands)));
   for (int to = 0; to < 4; ++to) {
     for (int from = 0; from < 4; ++from) {
+      if (completion.projection(to, from) == 0) continue;
       stokes.middleCols(to * stride, bands) +=
           (completion.projection(to, from) * components[from].transpose()).cast<float>();
     }
@@ -97,10 +98,9 @@ LocalMap::LocalMap(const Cluster& cluster, const Posterior& posterior, const Spe
   stokes.col(4 * stride) = (least_s0_share * s0.minCoeff() * direction).cast<float>();
 
   const Matrix slope = completion_slope(completion, state.colwise().mean(), terms);
-  const Matrix noise_change = slope * state_change;
-  ambiguity =
-      std::lerp(ambiguity_factor, matte_factor, posterior.matte) * slope * posterior.covariance * slope.transpose();
-  noise_gain = noise_change * noise_change.transpose();
+  const Matrix noise_change = product(slope, state_change);
+  ambiguity = std::lerp(ambiguity_factor, matte_factor, posterior.matte) * sandwich(slope, posterior.covariance);
+  noise_gain = product(noise_change, noise_change.transpose());
   ambiguity_by_band = squared_error(basis, ambiguity);
   noise_gain_by_band = squared_error(basis, noise_gain);
   squared_degree = state.rowwise().squaredNorm().cwiseMin(1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "demod/methods/codebook.hpp"
+#include "demod/methods/kernels.hpp"
 
 namespace spi {
 

@@ -34,7 +34,8 @@ Differences differences_in(const Readings& readings, float gain, int rows) {
   parallel_each(rows, [&](int index) {
     const int y = static_cast<int>((index + 0.5) * cube.height / rows);
     Weights row(cube.count, cube.width);
-    readings.equalizer.apply_row(y, cube.width, 1, {cube.row(0, y), cube.area()}, {row.data(), cube.width}, cube.count);
+    readings.equalizer.apply_row(y, cube.width, {}, {cube.row(0, y), cube.area()}, {row.data(), cube.width},
+                                 cube.count);
     row *= gain;
     // The rounding of a pixel that is far brighter than the others would pass for their noise.
     Eigen::ArrayXf sound(cube.width);

@@ -33,20 +33,19 @@ void average(const Readings& readings, Bins& bins) {
   bins.valid.reshape(1, bins.means.height, length);
   const float weight = bins.gain / static_cast<float>(bins.pixels_in_each());
   parallel_for(bins.means.height, grain_for(bins.means.height), [&](int begin, int end) {
-    const Cube scratch(2, cube.count, padded(length));
-    const Rows<float> binned{scratch.plane(0), scratch.width};
-    const Rows<float> equalized{scratch.plane(1), scratch.width};
+    const Cube binned(cube.count, 1, padded(length));
+    Eigen::RowVectorXf column_sums(cube.width);
     for (int row = begin; row < end; ++row) {
-      const Rows<float> sum{bins.means.row(0, row), bins.means.area()};
-      for (int y = row * bins.side_y; y < (row + 1) * bins.side_y; ++y) {
-        for (int band = 0; band < cube.count; ++band)
-          bin_row(cube.row(band, y), bins.side_x, weight, binned[band], length);
-        const bool first = y == row * bins.side_y;
-        readings.equalizer.apply_row(y, cube.width, bins.side_x, {binned.data, binned.stride}, first ? sum : equalized,
-                                     cube.count);
-        for (int band = 0; !first && band < cube.count; ++band)
-          combine_rows(sum[band], 1, equalized[band], 1, sum[band], length);
+      const int y = row * bins.side_y;
+      for (int band = 0; band < cube.count; ++band) {
+        std::copy_n(cube.row(band, y), cube.width, column_sums.data());
+        for (int line = 1; line < bins.side_y; ++line)
+          column_sums += Eigen::RowVectorXf::Map(cube.row(band, y + line), cube.width);
+        bin_row(column_sums.data(), bins.side_x, weight, binned.plane(band), length);
       }
+      const Rows<float> sum{bins.means.row(0, row), bins.means.area()};
+      readings.equalizer.apply_row(y, cube.width, {bins.side_x, bins.side_y}, {binned.data, binned.width}, sum,
+                                   cube.count);
       clear_invalid(sum, cube.count, length, lowest_reading / static_cast<float>(bins.pixels_in_each()) - 1,
                     largest_reading, bins.valid.row(0, row));
     }

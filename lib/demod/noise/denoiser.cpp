@@ -13,12 +13,22 @@ using ConstRow = Eigen::Map<const Eigen::ArrayXf>;
 
 constexpr int rows_at_once = 16;
 
-// The widths of the three passes' weights. Brightness keeps its texture; the last pass sees little noise, and reaches
-// three times as far.
+// The widths of the first two passes' weights. Brightness keeps its texture.
 constexpr float brightness_width = 0.75F;
 constexpr float near_width = 1;
-constexpr float far_width = 3;
-constexpr int far_dilation = 3;
+
+/// The last pass sees little noise, so its weights are wide, and it reaches far.
+struct FarPass {
+  NonlocalPass pass;
+  float overlap;  // of the near pass's means, which it takes for independent
+};
+
+FarPass far_pass(int scores, int guides) {
+  // So many stand above the noise only if that is weak, and then a third of the neighbors do nearly as well.
+  constexpr int many_scores = 20;
+  if (scores > many_scores) return {{.guides = guides, .side = 3, .dilation = 4, .patches = false, .width = 5}, 1.2F};
+  return {{.guides = guides, .side = 5, .dilation = 3, .patches = false, .width = 3}, 2.5F};
+}
 
 /// The mean square of each plane's `row_of(plane, y)` relative to the noise, over a sample of the rows.
 template <class RowOf>
@@ -62,7 +72,7 @@ void Denoiser::find_brightness(CubeView scores, CubeView variance, int guides) {
       std::copy_n(variance.row(0, y), scores.width, variances_[0].row(y).data);
     }
   });
-  nonlocal_means({guides, 1, true, brightness_width}, values_[0], variances_[0], brightness_, variances_[1]);
+  nonlocal_means({guides, 5, 1, true, brightness_width}, values_[0], variances_[0], brightness_, variances_[1]);
 }
 
 void Denoiser::smooth_chroma(CubeView scores, CubeView variance, int guides) {
@@ -81,8 +91,8 @@ void Denoiser::smooth_chroma(CubeView scores, CubeView variance, int guides) {
           (own < no_knowledge).select((own * dimness.square()).max(least_variance), no_knowledge);
     }
   });
-  nonlocal_means({guides, 1, true, near_width}, values_[0], variances_[0], values_[1], variances_[1]);
-  nonlocal_means({guides, far_dilation, false, far_width}, values_[1], variances_[1], values_[0], variances_[0]);
+  nonlocal_means({guides, 5, 1, true, near_width}, values_[0], variances_[0], values_[1], variances_[1]);
+  nonlocal_means(far_pass(scores.count, guides).pass, values_[1], variances_[1], values_[0], variances_[0]);
 }
 
 void Denoiser::restore(CubeView scores, CubeView variance, CubeSpan out, CubeSpan out_variance) const {
@@ -95,8 +105,7 @@ void Denoiser::restore(CubeView scores, CubeView variance, CubeSpan out, CubeSpa
   });
   const Eigen::ArrayXf kept = taken.array().max(1).inverse().cast<float>();
   const float returned = (1 - kept).square().mean();
-  // The far pass takes the near pass's means for independent, and they overlap.
-  constexpr float overlap = 2.5F;
+  const float overlap = far_pass(scores.count, 0).overlap;
   parallel_for(scores.height, rows_at_once, [&](int begin, int end) {
     for (int y = begin; y < end; ++y) {
       for (int plane = 0; plane < scores.count; ++plane) {

@@ -35,10 +35,11 @@ Weights equalizing_matrix(const Sampling& wanted, const Sampling& actual, const 
   const double step = 2.0 / static_cast<double>(std::min(wanted.rows.rows(), actual.rows.rows()));
   constexpr double noise_share = 3e-6;  // of a reading's square; so small that the filter shrinks no fringe
   const double noise = noise_share * wanted.rows.col(0).squaredNorm() / static_cast<double>(wanted.rows.rows());
-  const Matrix held = mixing * covariance(actual, actual, step) * mixing.transpose();
-  const Matrix difference = mixing * covariance(actual, wanted, step) - held;
+  const Matrix held = sandwich(mixing, covariance(actual, actual, step));
+  const Matrix difference = product(mixing, covariance(actual, wanted, step)) - held;
   const Matrix identity = Matrix::Identity(held.rows(), held.rows());
-  return (identity + Cholesky(held + noise * (mixing * mixing.transpose() + identity)).solve(difference).transpose())
+  return (identity +
+          Cholesky(held + noise * (product(mixing, mixing.transpose()) + identity)).solve(difference).transpose())
       .cast<float>();
 }
 
@@ -101,21 +102,28 @@ Equalizer Equalizer::for_field(const MeasuredRows& measured, const Vector& nm, i
   return equalizer;
 }
 
-void Equalizer::apply_row(int y, int width, int bin, Rows<const float> in, Rows<float> out, int count) const {
+void Equalizer::apply_row(int y, int width, Bin bin, Rows<const float> in, Rows<float> out, int count) const {
+  Weights mean;
   for_parts(y, width, [&](int x_begin, int x_end, const Weights* matrix) {
-    const int begin = std::min(ceil_div(x_begin, bin), width / bin);
-    const int length = std::max(0, x_end / bin - begin);
+    // The rows' matrices differ little, so their mean serves for the rows' mean.
+    if (matrix && bin.rows > 1) {
+      mean = *matrix;
+      for (int row = 1; row < bin.rows; ++row) mean += *at(x_begin, y + row);
+      matrix = &(mean /= static_cast<float>(bin.rows));
+    }
+    const int begin = std::min(ceil_div(x_begin, bin.columns), width / bin.columns);
+    const int length = std::max(0, x_end / bin.columns - begin);
     if (matrix) mix(*matrix, {in.data + begin, in.stride}, {out.data + begin, out.stride}, length);
     for (int band = 0; band < count; ++band) {
       if (!matrix) std::copy_n(in[band], length, out[band]);
-      if (x_begin / bin < begin) out[band][x_begin / bin] = not_a_number;
+      if (x_begin / bin.columns < begin) out[band][x_begin / bin.columns] = not_a_number;
     }
   });
 }
 
 void Equalizer::apply(CubeView in, CubeSpan out) const {
   parallel_each(in.height, [&](int y) {
-    apply_row(y, in.width, 1, {in.row(0, y), in.area()}, {out.row(0, y), out.area()}, in.count);
+    apply_row(y, in.width, {}, {in.row(0, y), in.area()}, {out.row(0, y), out.area()}, in.count);
   });
 }
 

@@ -37,9 +37,14 @@ class Equalizer {
     return &matrices_[std::ranges::upper_bound(parts_[y], x, {}, &Part::x_end)->matrix];
   }
 
-  /// Equalizes one row, of which `in` holds the `count` bands at `1 / bin` of the width. Samples that straddle two
-  /// parts become NaN.
-  void apply_row(int y, int width, int bin, Rows<const float> in, Rows<float> out, int count) const;
+  struct Bin {
+    int columns = 1;
+    int rows = 1;
+  };
+
+  /// Equalizes one row of bins, which begins at the row `y` of pixels. `in` holds its `count` bands. Bins that straddle
+  /// two parts become NaN.
+  void apply_row(int y, int width, Bin bin, Rows<const float> in, Rows<float> out, int count) const;
   void apply(CubeView in, CubeSpan out) const;
 
  private:

@@ -15,11 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace spi::HWY_NAMESPACE {
 
-// The distance from p to p + o is that from p + o back to p, so only half of the 24 neighbours are compared.
-constexpr int pairs = 12;
-constexpr int step_y(int pair) { return (pair + 13) / 5 - 2; }
-constexpr int step_x(int pair) { return (pair + 13) % 5 - 2; }
-
 /// 2 to the power of `exponent`, which is at most 0, to 0.3%.
 HWY_INLINE Vec rough_exp2(Vec exponent) {
   const Vec clamped = hn::Max(exponent, all(-30));
@@ -30,6 +25,7 @@ HWY_INLINE Vec rough_exp2(Vec exponent) {
 }
 
 /// Works down a band of rows, keeping the last rows' distances and weights in rings that stay in cache.
+template <int side>
 class BandFilter {
  public:
   BandFilter(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance)
@@ -42,7 +38,7 @@ class BandFilter {
   }
 
   void run(int begin, int end, const PaddedPlanes& out, const PaddedPlanes& out_variance) const {
-    const int first = std::max(0, begin - 2 * pass_.dilation);
+    const int first = std::max(0, begin - side / 2 * pass_.dilation);
     if (pass_.patches) {
       compare(first - 1);
       compare(first);
@@ -56,6 +52,12 @@ class BandFilter {
 
  private:
   static constexpr int ring_rows = 7;
+  static constexpr int into_second_cache = 2;
+
+  // The distance from p to p + o is that from p + o back to p, so only half of the neighbors are compared.
+  static constexpr int pairs = side * side / 2;
+  static constexpr int step_y(int pair) { return (pair + pairs + 1) / side - side / 2; }
+  static constexpr int step_x(int pair) { return (pair + pairs + 1) % side - side / 2; }
 
   float* distances(int y, int pair) const { return rings_.plane((y + 3) % 3 * pairs + pair) + PaddedPlanes::margin_x; }
   float* weights(int y, int pair) const {
@@ -68,6 +70,8 @@ class BandFilter {
   void compare(int y) const {
     const auto row = values_.row(y);
     const float* variance = variance_.row(y).data;
+    // The processor does not foresee reads that go across so many planes.
+    const std::ptrdiff_t upcoming = (side / 2 * pass_.dilation + 1) * values_.row_stride();
     std::ptrdiff_t offsets[pairs];
     for (int pair = 0; pair < pairs; ++pair) offsets[pair] = offset(values_, pair);
     for (int x = 0; x < values_.width; x += lanes) {
@@ -76,6 +80,7 @@ class BandFilter {
       for (int guide = 0; guide < pass_.guides; ++guide) {
         const float* at = row[guide] + x;
         const Vec own = load(at);
+        __builtin_prefetch(at + upcoming, 0, into_second_cache);
 #pragma GCC unroll 12
         for (int pair = 0; pair < pairs; ++pair) {
           const Vec difference = own - load(at + offsets[pair]);
@@ -140,6 +145,7 @@ class BandFilter {
       store(hn::IfThenElse(known, own_variance * spread * scale * scale, own_variance), out_variance.row(y).data + x);
       for (int plane = 0; plane < out.count; ++plane) {
         const float* at = row[plane] + x;
+        __builtin_prefetch(out.row(y + 1)[plane] + x, 1, into_second_cache);
         Vec sums[4] = {load(at), all(0), all(0), all(0)};
 #pragma GCC unroll 24
         for (int other = 0; other < 2 * pairs; ++other)
@@ -158,7 +164,8 @@ class BandFilter {
 
 void filter_band(const NonlocalPass& pass, const PaddedPlanes& values, const PaddedPlanes& variance, int begin, int end,
                  const PaddedPlanes& out, const PaddedPlanes& out_variance) {
-  BandFilter(pass, values, variance).run(begin, end, out, out_variance);
+  if (pass.side == 3) return BandFilter<3>(pass, values, variance).run(begin, end, out, out_variance);
+  BandFilter<5>(pass, values, variance).run(begin, end, out, out_variance);
 }
 
 }  // namespace spi::HWY_NAMESPACE

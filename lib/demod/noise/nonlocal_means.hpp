@@ -30,10 +30,11 @@ class PaddedPlanes {
 /// The variance of a pixel that is dead or outside: it gets no weight.
 inline constexpr float no_knowledge = 1e18F;
 
-/// One pass of 5×5 non-local means, over values whose variance differs from pixel to pixel.
+/// One pass of non-local means, over values whose variance differs from pixel to pixel.
 struct NonlocalPass {
   int guides;    // the first planes, by which pixels are compared
-  int dilation;  // 1 to 3
+  int side;      // of the window, 3 or 5
+  int dilation;  // such that it reaches at most 6 pixels
   bool patches;  // compare 3×3 patches instead of single pixels
   float width;   // of the weights' fall, in standard deviations of the distance between like pixels
 };

@@ -23,10 +23,12 @@ class Scene {
   Cube denoised_variance;
 
  private:
+  bool needs_renewal();
   void project(const Readings& readings);
 
   Bins bins_;
   Residuals residuals_;
+  int calm_frames_left_ = 0;
   Cube scores_;
   Denoiser denoiser_;
 };

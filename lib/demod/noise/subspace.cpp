@@ -77,12 +77,12 @@ void fit_noise_curve(std::vector<std::pair<float, float>> variance_by_brightness
   const double slope = std::clamp((bright_variance - dim_variance) / (bright - dim + 1), 0.0, dim_variance / (dim + 1));
   constexpr double least_level = 1e-3;  // a frame without noise
   residuals.level = std::max(dim_variance + slope * (mean - dim), least_level);
-  residuals.slope = slope / residuals.level;
+  residuals.curve.slope = static_cast<float>(slope / residuals.level);
   constexpr double least_dark_variance = 0.02;
-  residuals.dark_variance = std::max(1 - residuals.slope * mean, least_dark_variance);
+  residuals.curve.dark = static_cast<float>(std::max(1 - residuals.curve.slope * mean, least_dark_variance));
 }
 
-double coarse_level_of(CubeView left) {
+double coarse_level_of(CubeView left, const Weights& excess) {
   const int side_x = std::min(coarse_side, left.width);
   const int side_y = std::min(coarse_side, left.height);
   Eigen::ArrayXf row(left.width);
@@ -90,7 +90,9 @@ double coarse_level_of(CubeView left) {
   for (int band = 0; band < left.count; ++band) {
     for (int y = 0; y + side_y <= left.height; y += side_y) {
       row.setZero();
-      for (int line = y; line < y + side_y; ++line) row += Eigen::ArrayXf::Map(left.row(band, line), left.width);
+      for (int line = y; line < y + side_y; ++line)
+        row +=
+            (excess.row(line).transpose().array() > 0).select(0, Eigen::ArrayXf::Map(left.row(band, line), left.width));
       for (int x = 0; x + side_x <= left.width; x += side_x) sum += square(row.segment(x, side_x).sum());
     }
   }
@@ -98,6 +100,12 @@ double coarse_level_of(CubeView left) {
 }
 
 }  // namespace
+
+/// The bins' scores, and what the basis leaves of them, both in units of one pixel's noise.
+struct Subspace::Split {
+  Cube scores;
+  Cube left;
+};
 
 Subspace::Subspace(const Readings& readings, const Bins& bins) {
   const int bands = readings.cube.count;
@@ -121,16 +129,22 @@ Subspace::Subspace(const Readings& readings, const Bins& bins) {
   if (bands <= few_bands) kept = bands;
   basis = leading.vectors(kept);
   if (basis.col(0).sum() < 0) basis.col(0) *= -1;
-  add_rare_spectra(bins);
-  choose_guides(bins);
+  for (int added = 0;; ++added) {
+    const auto parts = split(bins);
+    own = residuals_of(bins, parts);
+    if (own.strays == 0 || added == most_rare_spectra) {
+      choose_guides(bins, parts.scores);
+      return;
+    }
+    add_rare_spectrum(parts.left);
+  }
 }
 
-/// What the basis leaves of each bin, and its scores, both in units of one pixel's noise.
-Cube Subspace::left_of(const Bins& bins, Cube& scores) const {
+Subspace::Split Subspace::split(const Bins& bins) const {
   const auto& means = bins.means;
   const Weights to_scores = (projection() / bins.gain).cast<float>();
   const Weights back = basis.cast<float>();
-  scores.reshape(static_cast<int>(basis.cols()), means.height, means.width);
+  Cube scores(static_cast<int>(basis.cols()), means.height, means.width);
   Cube left(means.count, means.height, means.width);
   constexpr int bins_at_once = 512;
   parallel_for(static_cast<int>(means.area()), bins_at_once, [&](int begin, int end) {
@@ -141,20 +155,21 @@ Cube Subspace::left_of(const Bins& bins, Cube& scores) const {
                    static_cast<float>(1 / (noise[band] * bins.gain)), left.plane(band) + begin, end - begin);
     }
   });
-  return left;
+  return {std::move(scores), std::move(left)};
 }
 
-Residuals Subspace::residuals_of(const Bins& bins) const {
+Residuals Subspace::residuals_of(const Bins& bins) const { return residuals_of(bins, split(bins)); }
+
+Residuals Subspace::residuals_of(const Bins& bins, const Split& parts) const {
   Residuals residuals;
-  residuals.excess.reshape(1, bins.means.height, bins.means.width);
+  residuals.excess.resize(bins.means.height, bins.means.width);
   using Row = Eigen::Array<float, 1, Eigen::Dynamic>;
-  auto excess = Row::Map(residuals.excess.data, residuals.excess.area());
+  auto excess = Row::Map(residuals.excess.data(), residuals.excess.size());
   excess.setZero();
   const auto freedom = static_cast<float>(basis.rows() - basis.cols());
   if (!noise_known || freedom == 0 || bins.valid_count == 0) return residuals;
 
-  Cube scores;
-  const Cube left = left_of(bins, scores);
+  const auto& [scores, left] = parts;
   const float to_variance = static_cast<float>(bins.pixels_in_each()) / freedom;
   Row variances = Row::Zero(left.area());
   for (int band = 0; band < left.count; ++band)
@@ -168,10 +183,8 @@ Residuals Subspace::residuals_of(const Bins& bins) const {
   if (sample.empty()) return residuals;
   fit_noise_curve(sample, residuals);
 
-  const Row expected =
-      static_cast<float>(std::max(residuals.level, 1.0)) *
-          (static_cast<float>(residuals.dark_variance) + static_cast<float>(residuals.slope) * brightness.max(0)) +
-      to_variance * (static_cast<float>(model_share) * brightness).square();
+  const Row expected = static_cast<float>(std::max(residuals.level, 1.0)) * residuals.curve.at(brightness.max(0)) +
+                       to_variance * (static_cast<float>(model_share) * brightness).square();
   // The cube root of a chi-square is near normal. Noise that is not white has fewer degrees of freedom.
   const Row ratios = variances / expected;
   const float upper_sigma = std::cbrt(sampled_quantile(ratios.data(), ratios.size(), 0.84, sample_size)) - 1;
@@ -179,10 +192,7 @@ Residuals Subspace::residuals_of(const Bins& bins) const {
   const auto limit = static_cast<float>(std::pow(1 + stray_sigmas * sigma, 3));
   excess = (ratios > limit).select((variances - expected) / (to_variance * brightness.square() + variances), 0);
   residuals.strays = static_cast<int>((ratios > limit).count());
-  for (std::ptrdiff_t bin = 0; bin < left.area(); ++bin) {
-    if (excess[bin] > 0) rows_of(left).col(bin).setZero();
-  }
-  residuals.coarse_level = coarse_level_of(left) * bins.pixels_in_each();
+  residuals.coarse_level = coarse_level_of(left, residuals.excess) * bins.pixels_in_each();
   return residuals;
 }
 
@@ -190,37 +200,28 @@ bool Subspace::suits(const Residuals& other) const {
   constexpr double level_tolerance = 1.25;  // of the variance, so 12% of the noise
   constexpr double coarse_tolerance = 1.5;
   return noise_known && own.level > 0 && other.level < level_tolerance * own.level &&
-         own.level < level_tolerance * other.level && other.strays <= 2 * own.strays &&
+         own.level < level_tolerance * other.level &&
          other.coarse_level < coarse_tolerance * own.coarse_level + other.level / 2;
 }
 
 /// A few pixels have too little power for an eigenvector of their own, however plainly they differ from the others.
-void Subspace::add_rare_spectra(const Bins& bins) {
-  for (int added = 0;; ++added) {
-    own = residuals_of(bins);
-    if (own.strays == 0 || added == most_rare_spectra) return;
-    Cube scores;
-    const Cube left = left_of(bins, scores);
-    std::vector<Index> strays;
-    for (Index bin = 0; bin < left.area(); ++bin) {
-      if (own.excess.data[bin] > 0) strays.push_back(bin);
-    }
-    // Each counts by its direction alone, so that no spike comes before a target.
-    const Matrix spectra = rows_of(left)(Eigen::seq(0, left.count - 1), strays).cast<double>().colwise().normalized();
-    Vector rare = LeadingEigenvectors(spectra * spectra.transpose()).vectors(1);
-    rare -= basis * (basis.transpose() * rare);
-    basis.conservativeResize(Eigen::NoChange, basis.cols() + 1);
-    basis.rightCols(1) = rare.normalized();
+void Subspace::add_rare_spectrum(const Cube& left) {
+  std::vector<Index> strays;
+  for (Index bin = 0; bin < left.area(); ++bin) {
+    if (own.excess.data()[bin] > 0) strays.push_back(bin);
   }
+  // Each counts by its direction alone, so that no spike comes before a target.
+  const Matrix spectra = rows_of(left)(Eigen::seq(0, left.count - 1), strays).cast<double>().colwise().normalized();
+  Vector rare = LeadingEigenvectors(spectra * spectra.transpose()).vectors(1);
+  rare -= basis * (basis.transpose() * rare);
+  basis.conservativeResize(Eigen::NoChange, basis.cols() + 1);
+  basis.rightCols(1) = rare.normalized();
 }
 
-void Subspace::choose_guides(const Bins& bins) {
-  Cube scores;
-  left_of(bins, scores);
+void Subspace::choose_guides(const Bins& bins, const Cube& scores) {
   const Eigen::ArrayXXf by_bin = rows_of(scores).transpose();
   const Eigen::ArrayXf variances =
-      (static_cast<float>(own.dark_variance) + static_cast<float>(own.slope) * by_bin.col(0).max(0)) *
-      static_cast<float>(noise_area() / bins.pixels_in_each());
+      own.curve.at(by_bin.col(0).max(0)) * static_cast<float>(noise_area() / bins.pixels_in_each());
   std::vector<Index> order(basis.cols());
   std::iota(order.begin(), order.end(), 0);
   const auto others = std::stable_partition(order.begin(), order.end(), [&](Index plane) {
@@ -231,7 +232,7 @@ void Subspace::choose_guides(const Bins& bins) {
 }
 
 Vector Subspace::noise_of(const Vector& readings) const {
-  const double dark = std::min(own.dark_variance, 1.0);
+  const double dark = std::min(own.curve.dark, 1.0F);
   return noise.array() * (noise_area() * (dark + (1 - dark) * readings.array().max(0) / mean.array())).sqrt();
 }
 

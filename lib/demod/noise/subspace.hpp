@@ -4,14 +4,24 @@
 
 namespace spi {
 
+/// Read and shot noise: how a score's variance grows with the first score. It is 1 at the frame's mean brightness.
+struct NoiseCurve {
+  template <class Brightness>
+  auto at(const Brightness& brightness) const {
+    return dark + slope * brightness;
+  }
+
+  float dark = 1;
+  float slope = 0;
+};
+
 /// What a subspace leaves of a frame's bins.
 struct Residuals {
-  double level = 0;          // the typical bin's, as a variance, where independent noise gives 1
-  double coarse_level = 0;   // the same over large squares, in which a faint and wide change shows
-  double dark_variance = 1;  // a bin's variance is level × (this + slope × its first score): read and shot noise
-  double slope = 0;
-  int strays = 0;  // bins that have more than noise left
-  Cube excess;     // for each bin, the square of that over the square of its readings; 0 for most
+  double level = 0;         // the typical bin's, as a variance, where independent noise gives 1
+  double coarse_level = 0;  // the same over large squares, in which a faint and wide change shows
+  NoiseCurve curve;         // a factor on the level
+  int strays = 0;           // bins that have more than noise left
+  Weights excess;           // for each bin, the square of that over the square of its readings; 0 for most
 };
 
 /// A cube's noise, and the few spectra that stand above it.
@@ -21,7 +31,7 @@ struct Subspace {
 
   Residuals residuals_of(const Bins& bins) const;
 
-  /// Whether a frame with these residuals has the noise and the spectra that this was found for.
+  /// Whether a frame with these residuals has the noise and the common spectra that this was found for.
   bool suits(const Residuals& other) const;
 
   /// Score by band: turns readings into coordinates in the basis, whose noise is 1.
@@ -41,9 +51,12 @@ struct Subspace {
   Residuals own;             // of the frame that it was found in
 
  private:
-  Cube left_of(const Bins& bins, Cube& scores) const;
-  void add_rare_spectra(const Bins& bins);
-  void choose_guides(const Bins& bins);
+  struct Split;
+
+  Split split(const Bins& bins) const;
+  Residuals residuals_of(const Bins& bins, const Split& parts) const;
+  void add_rare_spectrum(const Cube& left);
+  void choose_guides(const Bins& bins, const Cube& scores);
 };
 
 }  // namespace spi

@@ -61,7 +61,7 @@ struct Sighting {
 
 Sighting sighting_of(const Posterior& posterior, const SpectralPrior& prior, const Matrix& basis, const Matrix& outside,
                      const Vector& log_mean) {
-  Matrix covariance = posterior.sensitivity * posterior.finish_covariance * posterior.sensitivity.transpose() + outside;
+  Matrix covariance = sandwich(posterior.sensitivity, posterior.finish_covariance) + outside;
   covariance += posterior.line_variance * prior.lines;
   covariance.diagonal() += posterior.log_variances;
   Matrix columns(basis.rows(), basis.cols() + 1);
@@ -69,7 +69,7 @@ Sighting sighting_of(const Posterior& posterior, const SpectralPrior& prior, con
   const double spread = (columns.rightCols(1).array() - columns.rightCols(1).mean()).square().mean();
   columns.rightCols(1).array() -= columns.rightCols(1).mean();
   columns = Cholesky(std::move(covariance)).whiten(std::move(columns));
-  const Matrix gram = columns.leftCols(basis.cols()).transpose() * columns;
+  const Matrix gram = product(columns.leftCols(basis.cols()).transpose(), columns);
   // Spectra that stray far count less, so that no wild one teaches the others.
   return {gram.leftCols(basis.cols()), gram.rightCols(1), 1 / (1 + spread + posterior.line_variance / usual_lines)};
 }

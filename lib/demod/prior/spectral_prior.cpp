@@ -192,7 +192,7 @@ void Illumination::resolve(const SpectralPrior& prior, const Vector& spectrum) {
 
 Matrix Illumination::as_seen(Matrix covariance) const {
   if (sampling.size() == 0) return covariance;
-  return sampling * covariance * sampling.transpose();
+  return sandwich(sampling, covariance);
 }
 
 double followed_retardation(const Modulator& modulator, double nm) {

@@ -77,7 +77,7 @@ Vector squared_error(const Matrix& basis, const Matrix& covariance) {
   Matrix summed = Matrix::Zero(terms, terms);
   for (int component = 0; component < 3; ++component)
     summed += covariance.block(component * terms, component * terms, terms, terms);
-  return (basis * summed).cwiseProduct(basis).rowwise().sum();
+  return product(basis, summed).cwiseProduct(basis).rowwise().sum();
 }
 
 SpectrumFit::SpectrumFit(const SpectralPrior& prior, const Illumination& light, const Observation& spectrum)
@@ -152,10 +152,10 @@ void SpectrumFit::linearize(const Design& design, const Cholesky& covariance, co
   columns.leftCols(count) = modulation.cwiseInverse().asDiagonal() * design.polarized;
   columns.col(count) = logs_ - modulation.array().log().matrix() + columns.leftCols(count) * start;
   columns = covariance.whiten(std::move(columns));
-  const Matrix gram = columns.transpose() * columns;
+  const Matrix gram = product(columns.transpose(), columns);
   for (const auto& finish : prior_.finishes) {
-    const Matrix reduced = finish.factor.transpose() * gram.topRows(count);
-    Matrix hessian = reduced.leftCols(count) * finish.factor;
+    const Matrix reduced = product(finish.factor.transpose(), gram.topRows(count));
+    Matrix hessian = product(reduced.leftCols(count), finish.factor);
     hessian.diagonal().array() += 1;
     Cholesky factor(std::move(hessian));
     const double gain = reduced.col(count).dot(factor.solve_vector(reduced.col(count)));
@@ -230,7 +230,7 @@ Posterior SpectrumFit::mixture(const Design& design, std::vector<Hypothesis>& hy
     const Matrix spread = each.hessian.whiten(each.finish->factor.transpose());
     const Vector apart = each.finish->factor * each.unknowns - posterior.coefficients;
     posterior.finish_covariance += each.weight * each.finish->covariance;
-    posterior.covariance += each.weight * (spread.transpose() * spread + apart * apart.transpose());
+    posterior.covariance += each.weight * (product(spread.transpose(), spread) + apart * apart.transpose());
   }
   posterior.s0 = (posterior.s0.cwiseMin(widest_log).cwiseMax(-widest_log) + offset_).array().exp();
   const Vector modulation = floored(design.unpolarized + design.polarized * posterior.coefficients);
