@@ -56,6 +56,22 @@ SPI_TEST(leading_eigenvectors_are_right_for_repeated_and_far_apart_values) {
   }
 }
 
+SPI_TEST(products_and_triangular_solves_agree_with_plain_sums_at_every_size) {
+  for (const Index size : {1, 2, 3, 7, 8, 9, 17, 31, 45}) {
+    for (const Index columns : {0, 1, 3, 4, 6}) {
+      const Matrix left = Matrix::Random(size, size + 2);
+      const Matrix right = Matrix::Random(size + 2, columns);
+      EXPECT_NEAR((product(left, right) - left.lazyProduct(right)).norm(), 0, 1e-12);
+      const Matrix positive = left.lazyProduct(left.transpose());
+      const Matrix solution = right.topRows(size);
+      const Matrix sums = positive.lazyProduct(solution);
+      const Cholesky factor(positive);
+      EXPECT_NEAR((factor.solve(sums) - solution).norm(), 0, 1e-6);
+      EXPECT_NEAR(factor.whiten(sums).squaredNorm(), sums.cwiseProduct(solution).sum(), 1e-6);
+    }
+  }
+}
+
 SPI_TEST(a_matrix_that_is_not_definite_has_no_cholesky_factor) {
   for (const double corner : {-1.0, 0.0, std::nan(""), HUGE_VAL}) {
     Matrix matrix = Matrix::Identity(40, 40);

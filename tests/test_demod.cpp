@@ -1,3 +1,4 @@
+#include "demod/methods/nearest.hpp"
 #include "process.hpp"
 #include "rigs.hpp"
 
@@ -42,6 +43,33 @@ SPI_TEST(any_size_band_count_spacing_and_order_will_do) {
       const auto scene = uniform_scene(width, height, nm, {1, 0.4, -0.3, 0.5});
       expect_near(rms_difference(Harness("stokesdemod").process(readings_of(scene, dual, 0.002)), scene), 0, 0.008,
                   cat(width, "x", height, "x", nm.size()));
+    }
+  }
+}
+
+SPI_TEST(the_nearest_center_is_found_whatever_the_guess) {
+  for (const auto& [dimensions, center_count, count] : {std::array{1, 1, 5}, {3, 7, 16}, {4, 130, 201}, {29, 50, 77}}) {
+    Weights centers = Weights::Random(center_count, dimensions).rowwise().normalized();
+    centers.row(0) *= 0.8F;  // the rest of it lies outside the subspace
+    std::vector<Label> guesses(count);
+    Weights points = 0.2F * Weights::Random(dimensions, count);
+    for (int point = 0; point < count; ++point) {
+      points.col(point) += centers.row(point / 20 % center_count).transpose();
+      guesses[point] = (point / 20 + point / 70) % center_count;
+    }
+    const Weights cosines = centers.lazyProduct(Weights(points.colwise().normalized()));
+    for (const Label* guess : std::array<const Label*, 2>{nullptr, guesses.data()}) {
+      std::vector<Label> labels(count);
+      std::vector<float> sines(count);
+      std::vector<float> lengths(count);
+      CenterSearch(centers).find({points.data(), count}, -9, count, guess,
+                                 {labels.data(), sines.data(), lengths.data()});
+      for (int point = 0; point < count; ++point) {
+        const float best = cosines.col(point).maxCoeff();
+        EXPECT_NEAR(cosines(labels[point], point), best, 1e-5);
+        EXPECT_NEAR(sines[point], 1 - best * best, 1e-5);
+        EXPECT_NEAR(lengths[point], points.col(point).squaredNorm(), 1e-4);
+      }
     }
   }
 }

@@ -33,6 +33,22 @@ SPI_TEST(the_network_pools_neighbors_that_share_a_state_and_differ_in_paint) {
   EXPECT(with_network.within_two_errors() > 0.92);
 }
 
+// The polarization is the same everywhere, so the gain is all in S0.
+SPI_TEST(colored_texture_comes_out_sharper_than_the_live_method_leaves_it) {
+  auto scene = make_scene({.side = 96, .bands = 60, .degree = 0});
+  const auto cube = scene.cube();
+  for (int band = 0; band < 60; ++band) {
+    for (int pixel = 0; pixel < cube.area(); ++pixel) {
+      const auto [y, x] = std::div(pixel, 96);
+      cube.plane(band)[pixel] = static_cast<float>(0.5 + 0.1 * std::sin(0.9 * x + 0.4 * y + band / 20.0));
+    }
+  }
+  const auto readings = readings_of(scene, dual, 0.15);
+  EXPECT_NEAR(rms_difference(Harness("dipsp max-iterations=30").process(readings), scene) /
+                  rms_difference(Harness("stokesdemod").process(readings), scene),
+              0, 0.8);
+}
+
 // One band alone tells states apart poorly, so that schedule may lose a little.
 SPI_TEST(no_variant_is_worse_than_the_live_method) {
   const auto scene = make_scene({.side = 50, .bands = 60});

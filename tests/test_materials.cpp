@@ -129,8 +129,7 @@ SPI_TEST(an_angle_that_turns_smoothly_across_the_picture_has_no_terraces) {
       return std::atan2(column(2 * 56 + 25), column(56 + 25));
     };
     for (int x = 4; x < width - 8; ++x)
-      expect_near(angle_at(x + 3) - angle_at(x), 3 / 120.0, element == "stokesdemod" ? 0.02 : 0.06,
-                  cat(element, " at ", x));
+      expect_near(angle_at(x + 3) - angle_at(x), 3 / 120.0, 0.02, cat(element, " at ", x));
   }
 }
 
@@ -150,6 +149,28 @@ SPI_TEST(errors_grow_where_the_polarization_turns_faster_than_the_plates_follow)
     expect(misses.within_two_errors() > 0.85, cat(retardation_nm, " nm: ", misses.within_two_errors()));
     EXPECT(quantile(misses.stated, 0.5) > std::exchange(slower, quantile(misses.stated, 0.5)));
   }
+}
+
+SPI_TEST(one_film_at_many_angles_teaches_how_it_turns) {
+  const auto miss_with = [](double retardation_step_nm) {
+    std::vector<Surface> surfaces;
+    for (int paint = 0; paint < 24; ++paint) {
+      surfaces.emplace_back([=](double nm) {
+        const double phase = 2 * std::numbers::pi * (900 + retardation_step_nm * (paint - 11.5)) / nm;
+        const double axis = 0.8 * paint;
+        const double across = 0.8 * std::sin(axis);
+        const double along = 0.8 * std::cos(axis);
+        return sheet_over(
+            paint, {along * std::cos(axis) + across * std::sin(axis) * std::cos(phase),
+                    along * std::sin(axis) - across * std::cos(axis) * std::cos(phase), across * std::sin(phase)})(nm);
+      });
+    }
+    const auto shot = photograph_chart(surfaces, 14);
+    const Misses misses(Harness("stokesdemod").process(shot.readings), shot.truth);
+    EXPECT(misses.within_two_errors() > 0.85);
+    return quantile(misses.actual, 0.9);
+  };
+  EXPECT_NEAR(miss_with(0) / miss_with(40), 0, 0.6);
 }
 
 SPI_TEST(one_spectrum_has_error_bars_and_shows_a_wrong_plate) {
@@ -190,6 +211,20 @@ SPI_TEST(what_comes_into_a_later_frame_is_measured_as_well_as_in_a_first) {
       photograph(surfaces, 96, 96, [](int x, int y) { return x / 3 == 12 && y / 3 == 12 ? 4 : x / 24; }, {.seed = 2});
   const Misses misses(harness.process(shot.readings), shot.truth);
   EXPECT_NEAR(misses.actual[20 * 96 * 96 + 37 * 96 + 37], 0, 0.06);
+}
+
+SPI_TEST(faint_targets_that_come_one_after_another_are_measured_or_marked) {
+  auto surfaces = mixed_surfaces(1);
+  for (int target = 0; target < 3; ++target)
+    surfaces.push_back(sheet_over(0, {target == 0 ? 0.1 : 0, target == 1 ? 0.1 : 0, target == 2 ? 0.1 : 0}));
+  Harness harness("stokesdemod");
+  for (int frame = 0; frame < 4; ++frame) {
+    const auto shot = photograph(surfaces, 96, 96, [&](int x, int y) { return x / 8 == 4 && y / 8 == 4 ? frame : 0; },
+                                 {.seed = frame + 1});
+    const Misses misses(harness.process(shot.readings), shot.truth);
+    const auto at = 20 * 96 * 96 + 36 * 96 + 36;
+    expect(misses.actual[at] < std::max(0.02F, 2 * misses.stated[at]), cat("frame ", frame));
+  }
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "numeric/statistics.hpp"
-#include "plates/white_polarization.hpp"
+#include "prior/white_polarization.hpp"
 #include "rigs.hpp"
 #include "sensor/packed_maps.hpp"
 #include "spectrometer/spectrometer.hpp"

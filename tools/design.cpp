@@ -3,9 +3,9 @@
 #include "base/text_table.hpp"
 #include "calibrate/design/optimizer.hpp"
 #include "commands.hpp"
-#include "demod/prior/spectral_prior.hpp"
 #include "instrument/editing.hpp"
 #include "optics/unseen.hpp"
+#include "prior/spectral_prior.hpp"
 
 namespace spi {
 namespace {

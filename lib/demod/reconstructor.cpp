@@ -10,7 +10,7 @@
 #include "instrument/editing.hpp"
 #include "numeric/rows.hpp"
 #include "numeric/statistics.hpp"
-#include "plates/white_polarization.hpp"
+#include "prior/white_polarization.hpp"
 #include "spectrometer/spectrometer.hpp"
 
 namespace spi {
@@ -131,7 +131,8 @@ void Reconstructor::prepare_optics(const Job& job) {
     white = (white.array() > darkest_white * white.maxCoeff()).select(white / white.maxCoeff(), darkest_white);
   }
   prior_ = std::make_shared<SpectralPrior>(groups, modulator, std::move(white));
-  method_.emplace(prior_, completion_, options_.thoroughness * most_clusters_for(groups.count()), options_.live);
+  method_.emplace(prior_, completion_, options_.thoroughness * most_clusters_for(groups.count()),
+                  LiveMethod::Pace{options_.live, options_.thoroughness > 1});
   equalizers_.clear();
   if (remapped_by_ && groups.trivial()) equalizers_.push_back(Equalizer::for_remap(*remapped_by_, modulator, job));
   if (modulator.measured && modulator.measured->varies_over_field()) {

@@ -2,15 +2,15 @@
 
 #include "cube/frame.hpp"
 #include "demod/methods/problem.hpp"
-#include "demod/prior/self_calibration.hpp"
-#include "plates/white_polarization.hpp"
+#include "prior/self_calibration.hpp"
+#include "prior/white_polarization.hpp"
 
 namespace spi {
 
 struct ReconstructionOptions {
   bool self_calibrate = true;
   bool live = false;     // slow work then runs beside the stream, and results depend on its timing
-  int thoroughness = 1;  // a factor on the number of clusters
+  int thoroughness = 1;  // a factor on the number of clusters; above 1, their fits are more careful too
 
   bool operator==(const ReconstructionOptions&) const = default;
 };

@@ -4,8 +4,10 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
-#include "demod/prior/spectral_bases.hpp"
+#include "dipsp/terraces.hpp"
+#include "dipsp/texture.hpp"
 #include "numeric/statistics.hpp"
+#include "prior/spectral_bases.hpp"
 
 namespace spi {
 namespace {
@@ -47,6 +49,7 @@ class Coefficients {
 
   /// Writes what the fit has changed into the cube and its error bars.
   SharedErrorBars apply() const {
+    level_terraces(before_, values_, variances_);
     const Weights synthesis = (bands_ * analysis_.transpose()).cast<float>();
     const Weights rows = problem_.rows.cast<float>();
     for_tiles([&](int begin, int end) {
@@ -199,7 +202,9 @@ SharedErrorBars DipSolver::solve(const Problem& problem, CubeSpan stokes, FitRep
   if (options().max_iterations == 0 || !has_pixels) return nullptr;
   const Coefficients coefficients(problem, basis_for(problem), stokes);
   report = fitter_.fit(coefficients.task(), problem.job);
-  return coefficients.apply();
+  auto errors = coefficients.apply();
+  refine_texture(problem, stokes);
+  return errors;
 }
 
 }  // namespace spi

@@ -1,7 +1,7 @@
 #include "spectrometer/frame_remapper.hpp"
 
 #include "base/parallel.hpp"
-#include "plates/white_polarization.hpp"
+#include "prior/white_polarization.hpp"
 
 namespace spi {
 

@@ -1,7 +1,7 @@
 // spisrc location=raw/%03d.png instrument=rig.toml ! remap dark=dark white=white ! cubesink location=bands-%03d.hdr
 #include "common/element.hpp"
 #include "common/shared_settings.hpp"
-#include "plates/white_polarization.hpp"
+#include "prior/white_polarization.hpp"
 #include "spectrometer/frame_remapper.hpp"
 
 namespace spi::gst {

@@ -3,12 +3,12 @@
 #include "base/parallel.hpp"
 #include "base/text_table.hpp"
 #include "demod/methods/rivals.hpp"
-#include "demod/prior/resolution.hpp"
 #include "numeric/kernels.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/statistics.hpp"
 #include "optics/unseen.hpp"
 #include "polarimeter/filter_design.hpp"
+#include "prior/resolution.hpp"
 #include "spectrometer/spectrometer.hpp"
 
 namespace spi {

@@ -1,9 +1,9 @@
 #include "calibrate/design/paint_trial.hpp"
 
 #include "base/parallel.hpp"
-#include "demod/prior/spectrum_fit.hpp"
 #include "numeric/kernels.hpp"
 #include "optics/unseen.hpp"
+#include "prior/spectrum_fit.hpp"
 #include "sim/paint.hpp"
 
 namespace spi {

@@ -2,7 +2,7 @@
 
 #include "demod/methods/nearest.hpp"
 #include "demod/noise/scene.hpp"
-#include "demod/prior/spectrum_fit.hpp"
+#include "prior/spectrum_fit.hpp"
 
 namespace spi {
 

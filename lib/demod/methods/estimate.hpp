@@ -28,6 +28,9 @@ class Estimate : public DeferredCube, public ErrorBars {
   void read(int plane, std::ptrdiff_t first, int count, float* out) const override;
   void blend(const Vector& weights, float* out) const override;
 
+  /// Denoised.
+  CubeView scores() const { return scores_; }
+
   /// Gives up its largest buffer, for the next frame.
   Cube recycle() { return std::move(scores_); }
 

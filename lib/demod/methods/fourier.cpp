@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "demod/methods/rivals.hpp"
-#include "demod/prior/resolution.hpp"
 #include "numeric/kernels.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "prior/resolution.hpp"
 
 namespace spi {
 

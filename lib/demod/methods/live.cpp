@@ -15,8 +15,8 @@ constexpr int live_part = 32;           // and a live frame may fit one in so ma
 
 }  // namespace
 
-LiveMethod::LiveMethod(std::shared_ptr<const SpectralPrior> prior, Completion completion, int most_clusters, bool live)
-    : prior_(std::move(prior)), completion_(std::move(completion)), most_clusters_(most_clusters), live_(live) {}
+LiveMethod::LiveMethod(std::shared_ptr<const SpectralPrior> prior, Completion completion, int most_clusters, Pace pace)
+    : prior_(std::move(prior)), completion_(std::move(completion)), most_clusters_(most_clusters), pace_(pace) {}
 
 LiveMethod::Change LiveMethod::follow(const Readings& readings, const Job& job) {
   const bool new_subspace = scene_.analyze(readings, !known_);
@@ -35,14 +35,14 @@ LiveMethod::Change LiveMethod::follow(const Readings& readings, const Job& job) 
   };
   if (known_) assign();
   if (!known_ || (outdated(strangers.size()) && !learning_.busy())) {
-    const bool wait = !known_ || !live_;
+    const bool wait = !known_ || !pace_.live;
     // So that the result is that of a fresh start.
     if (wait && !new_subspace) scene_.analyze(readings, true);
     if (learn_scene(readings, wait, job)) new_scene = true;
     if (!known_) return Change::none;
     assign();
   }
-  const int most = ceil_div(most_clusters_, live_ && !new_scene ? live_part : rare_part);
+  const int most = ceil_div(most_clusters_, pace_.live && !new_scene ? live_part : rare_part);
   if (!new_scene)
     std::erase_if(strangers, [&](int pixel) { return codebook_.squared_sines[pixel] <= known_->unserved; });
   const bool admitted = admit(readings, std::move(strangers), most, job);
@@ -63,14 +63,15 @@ bool LiveMethod::learn_scene(const Readings& readings, bool wait, const Job& job
     maps_.clear();
     return false;
   }
-  auto study = [prior = prior_, clusters = std::move(clusters), reach = codebook_.reach()](const Job& own_job) {
+  auto study = [prior = prior_, thorough = pace_.thorough, clusters = std::move(clusters),
+                reach = codebook_.reach()](const Job& own_job) {
     std::vector<Observation> spectra;
     std::vector<double> pixels;
     for (const auto& cluster : clusters) {
       spectra.push_back(cluster.spectrum);
       pixels.push_back(cluster.pixels);
     }
-    return Knowledge{clusters, reach, SceneFit(*prior, spectra, pixels, own_job), pixels};
+    return Knowledge{clusters, reach, SceneFit(*prior, spectra, pixels, thorough, own_job), pixels};
   };
   if (!wait) {
     learning_.start(std::move(study));

@@ -2,7 +2,7 @@
 
 #include "base/background.hpp"
 #include "demod/methods/estimate.hpp"
-#include "demod/prior/scene_fit.hpp"
+#include "prior/scene_fit.hpp"
 
 namespace spi {
 
@@ -10,8 +10,12 @@ namespace spi {
 /// pixels, and each pixel goes through its cluster's local map. Clusters serve later frames while they explain them.
 class LiveMethod {
  public:
-  /// If `live`, no frame but the first waits for a changed scene to be learned.
-  LiveMethod(std::shared_ptr<const SpectralPrior> prior, Completion completion, int most_clusters, bool live);
+  struct Pace {
+    bool live = false;      // no frame but the first waits for a changed scene to be learned
+    bool thorough = false;  // as `SceneFit` takes it
+  };
+
+  LiveMethod(std::shared_ptr<const SpectralPrior> prior, Completion completion, int most_clusters, Pace pace);
 
   enum class Change { none, some_clusters, whole_scene };
 
@@ -48,7 +52,7 @@ class LiveMethod {
   std::shared_ptr<const SpectralPrior> prior_;
   Completion completion_;
   int most_clusters_;
-  bool live_;
+  Pace pace_;
 
   Scene scene_;
   Codebook codebook_;

@@ -7,9 +7,9 @@
 
 #include "base/parallel.hpp"
 #include "demod/methods/rivals.hpp"
-#include "demod/prior/spectral_bases.hpp"
 #include "numeric/linear_algebra.hpp"
 #include "numeric/rows.hpp"
+#include "prior/spectral_bases.hpp"
 
 namespace spi {
 namespace {

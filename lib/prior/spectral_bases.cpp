@@ -1,4 +1,4 @@
-#include "demod/prior/spectral_bases.hpp"
+#include "prior/spectral_bases.hpp"
 
 #include <numbers>
 

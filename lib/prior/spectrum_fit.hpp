@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "demod/prior/spectral_prior.hpp"
 #include "numeric/linear_algebra.hpp"
+#include "prior/spectral_prior.hpp"
 
 namespace spi {
 
@@ -39,6 +39,12 @@ struct Posterior {
 
   Eigen::Vector3d mean_state() const { return state().colwise().mean(); }
 };
+
+/// Under this degree, a paint's own bends could pass for the state.
+inline constexpr double telling_degree = 0.1;
+
+/// The indices of the spectra that have at least `least_degree`, in groups of one state.
+std::vector<std::vector<int>> group_by_state(const std::vector<const Posterior*>& posteriors, double least_degree);
 
 /// The expected squared length of a state's error in each band, from the covariance of its coefficients.
 Vector squared_error(const Matrix& basis, const Matrix& covariance);

@@ -1,4 +1,4 @@
-#include "demod/prior/self_calibration.hpp"
+#include "prior/self_calibration.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -14,22 +14,16 @@ constexpr double convincing_sigmas = 3;
 constexpr double decisive_cost = 20;  // odds of 20,000, of which a grid of some hundred trials takes its share
 constexpr double widest_error = 0.1;  // of a thickness, that the test looks for
 constexpr std::size_t most_witnesses = 16;
-constexpr int witnesses_of_a_state = 2;
+constexpr std::size_t witnesses_of_a_state = 2;
 
 std::vector<Observation> choose_witnesses(const std::vector<const Observation*>& spectra,
                                           const std::vector<const Posterior*>& posteriors) {
   std::vector<Observation> witnesses;
-  std::vector<Eigen::Vector3d> states;
-  std::vector<bool> chosen(spectra.size());
+  const auto states = group_by_state(posteriors, 0);
   // Each state gets one before any gets a second.
-  for (int alike = 0; alike < witnesses_of_a_state; ++alike) {
-    for (std::size_t index = 0; index < spectra.size() && witnesses.size() < most_witnesses; ++index) {
-      const Eigen::Vector3d state = posteriors[index]->mean_state();
-      const auto near = [&](const Eigen::Vector3d& other) { return (other - state).norm() < distinct_states; };
-      if (chosen[index] || std::ranges::count_if(states, near) > alike) continue;
-      chosen[index] = true;
-      states.push_back(state);
-      witnesses.push_back(*spectra[index]);
+  for (std::size_t member = 0; member < witnesses_of_a_state; ++member) {
+    for (const auto& members : states) {
+      if (member < members.size() && witnesses.size() < most_witnesses) witnesses.push_back(*spectra[members[member]]);
     }
   }
   return witnesses;
@@ -47,7 +41,7 @@ struct PlateTest {
   PlateBelief operator()(const Job& job) {
     const PlateEvidence evidence(*prior, nominal, witnesses, job);
     if (belief.held) retest(evidence);
-    if (!belief.held && reach.any()) search(job);
+    if (!belief.held && reach.any()) search(evidence, job);
     if (belief.held || !reach.any()) belief.squared_error = belief.deviations.squaredNorm();
 
     const auto wide = evidence.search(wide_reach);
@@ -70,8 +64,8 @@ struct PlateTest {
   }
 
   /// A scene with too few states of its own is joined by the latest ones, as when one polarizer is turned.
-  void search(const Job& job) {
-    auto found = PlateEvidence(*prior, nominal, witnesses, job).search(reach);
+  void search(const PlateEvidence& evidence, const Job& job) {
+    auto found = evidence.search(reach);
     const auto own = found;
     auto pooled = witnesses;
     if (found.states < least_states && !belief.witnesses.empty()) {
@@ -99,11 +93,12 @@ struct PlateTest {
 }  // namespace
 
 SelfCalibration::SelfCalibration(Modulator nominal, double nm, bool enabled, bool live)
-    : nominal_(std::move(nominal)), nm_(nm), live_(live), per_mm_(nominal_.retarders.size()), reach_(per_mm_.size()) {
-  for (Index plate = 0; plate < per_mm_.size(); ++plate) {
-    per_mm_[plate] = phase_per_mm(nominal_.retarders[plate], nm);
-    reach_[plate] = enabled ? nominal_.retarders[plate].tolerance_mm * per_mm_[plate] : 0;
-  }
+    : nominal_(std::move(nominal)),
+      nm_(nm),
+      live_(live),
+      per_mm_(nominal_.retarders.size()),
+      reach_((enabled ? 1 : 0) * phase_tolerances(nominal_, nm)) {
+  for (Index plate = 0; plate < per_mm_.size(); ++plate) per_mm_[plate] = phase_per_mm(nominal_.retarders[plate], nm);
   // A uniform belief within the tolerance has a third of its square as its variance.
   belief_ = {Vector::Zero(reach_.size()), reach_, false, false, reach_.squaredNorm() / 3};
 }

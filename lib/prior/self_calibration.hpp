@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/background.hpp"
-#include "demod/prior/plate_evidence.hpp"
+#include "prior/plate_evidence.hpp"
 
 namespace spi {
 

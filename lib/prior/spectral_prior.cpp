@@ -1,5 +1,5 @@
 // C. E. Rasmussen and C. K. I. Williams, "Gaussian Processes for Machine Learning", MIT Press (2006), chapter 4.
-#include "demod/prior/spectral_prior.hpp"
+#include "prior/spectral_prior.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -38,9 +38,11 @@ constexpr double sheet_degree = 0.35;    // states that fill the Poincaré spher
 constexpr double gloss_degree = 0.35;    // where the paint has its mean reflectance
 constexpr double body_degree = 0.05;     // of the paint under the gloss
 constexpr double drifting_degree = 0.25;
+constexpr double slight_drift = 0.15;
 
 // A material's own polarization drifts over about this share of the middle wavelength.
 constexpr double drift_length = 0.3;
+constexpr double slight_drift_length = 0.45;
 
 // A birefringent sample turns the state as exp(2πi Γ / λ), so its lengths are in wavenumber, and Γ is in nm.
 constexpr double least_retardation = 600;  // a layer or two of tape
@@ -96,6 +98,8 @@ std::vector<FinishKernel> finish_kernels(const Vector& nm, double followed) {
       {square(sheet_degree) * constant, 1, true},
       {square(body_degree) * constant, 1, true, gloss_degree},
       {square(faint_degree / 2) * constant, 1, true, faint_degree},
+      {square(drifting_degree) * constant + square(slight_drift) * rbf_kernel(nm / nm.mean(), slight_drift_length), 1,
+       false},
       {square(drifting_degree) * (constant + rbf_kernel(nm / nm.mean(), drift_length)), 1, false}};
   const Vector wavenumbers = nm.cwiseInverse();
   const double fastest = std::min(followed, most_turns / (wavenumbers.maxCoeff() - wavenumbers.minCoeff()));
@@ -139,7 +143,7 @@ SpectralPrior::SpectralPrior(const BandGroups& groups, const Modulator& modulato
     curvature_.row(band) = 2 * parabola.row(2) / square(reach);
   }
 
-  const Matrix directions = seen_directions(model.integrate(fine_rows));
+  directions_ = seen_directions(model.integrate(fine_rows));
   const auto kernels =
       finish_kernels(model.fine_nm(), std::max(1.0, followed_retardation(modulator, model.nm().mean())));
   Matrix all = Matrix::Zero(fine_logs.size(), fine_logs.size());
@@ -153,9 +157,13 @@ SpectralPrior::SpectralPrior(const BandGroups& groups, const Modulator& modulato
     Matrix factor = Matrix::Zero(terms(), smooth.cols() + (gloss > 0 ? 1 : 0));
     factor.topLeftCorner(smooth.rows(), smooth.cols()) = smooth;
     factor(terms() - 1, factor.cols() - 1) = gloss;
-    factor = along(directions, factor);
-    finishes.push_back({factor * factor.transpose(), factor, weight, steady});
+    finishes.push_back(finish_of(factor, weight, steady));
   }
+}
+
+Finish SpectralPrior::finish_of(const Matrix& factor, double weight, bool steady) const {
+  const Matrix all = along(directions_, factor);
+  return {product(all, all.transpose()), all, weight, steady};
 }
 
 Vector SpectralPrior::activity(const Vector& logs) const {

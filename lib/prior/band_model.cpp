@@ -1,6 +1,6 @@
 // W. H. Richardson, "Bayesian-based iterative method of image restoration", J. Opt. Soc. Am. 62, 55 (1972).
 // L. B. Lucy, "An iterative technique for the rectification of observed distributions", Astron. J. 79, 745 (1974).
-#include "demod/prior/band_model.hpp"
+#include "prior/band_model.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,15 +1,16 @@
 #pragma once
 
 #include "base/job.hpp"
-#include "demod/prior/spectrum_fit.hpp"
+#include "prior/spectrum_fit.hpp"
 
 namespace spi {
 
 /// A scene's typical spectra, fitted together: they share a lamp, and their paints are alike.
 struct SceneFit {
-  /// `pixels` tells how many each spectrum stands for.
+  /// `pixels` tells how many each spectrum stands for. If `thorough`, each is fitted once more, by the paints most like
+  /// it.
   SceneFit(const SpectralPrior& prior, const std::vector<Observation>& spectra, const std::vector<double>& pixels,
-           const Job& job);
+           bool thorough, const Job& job);
 
   Illumination light;
   Posterior mean;  // of the mean spectrum, whose S0 is the first guess of the lamp

@@ -1,4 +1,4 @@
-#include "demod/prior/resolution.hpp"
+#include "prior/resolution.hpp"
 
 #include <algorithm>
 

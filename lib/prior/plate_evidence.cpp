@@ -1,5 +1,5 @@
 // B. Efron and C. Stein, "The jackknife estimate of variance", Annals of Statistics 9, 586 (1981).
-#include "demod/prior/plate_evidence.hpp"
+#include "prior/plate_evidence.hpp"
 
 #include <algorithm>
 
@@ -18,9 +18,15 @@ constexpr double stencil_step = 0.04;
 constexpr int most_newton_steps = 6;
 constexpr double longest_step = 0.15;
 constexpr double settled_step = 0.005;
-constexpr double least_degree = 0.1;  // under it, a paint's own bends could pass for the state
 
 }  // namespace
+
+Vector phase_tolerances(const Modulator& modulator, double nm) {
+  Vector reach(modulator.retarders.size());
+  std::ranges::transform(modulator.retarders, reach.begin(),
+                         [&](const Retarder& plate) { return plate.tolerance_mm * phase_per_mm(plate, nm); });
+  return reach;
+}
 
 /// One state's cost near some offsets.
 struct PlateEvidence::Quadratic {
@@ -73,14 +79,9 @@ PlateEvidence::Fitted PlateEvidence::fit_at(const Vector& offsets) const {
     job_.check();
     fitted.posteriors[index] = SpectrumFit(moved, light_, witnesses_[index]).solve();
   });
-  for (int index = 0; index < std::ssize(witnesses_); ++index) {
-    const Eigen::Vector3d state = fitted.posteriors[index].mean_state();
-    if (state.norm() < least_degree) continue;
-    const auto alike = std::ranges::find_if(fitted.states, [&](const auto& members) {
-      return (fitted.posteriors[members.front()].mean_state() - state).norm() < distinct_states;
-    });
-    (alike == fitted.states.end() ? fitted.states.emplace_back() : *alike).push_back(index);
-  }
+  std::vector<const Posterior*> all;
+  std::ranges::transform(fitted.posteriors, std::back_inserter(all), [](const Posterior& each) { return &each; });
+  fitted.states = group_by_state(all, telling_degree);
   return fitted;
 }
 

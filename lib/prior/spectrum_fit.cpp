@@ -1,7 +1,7 @@
 // D. J. C. MacKay, "Bayesian interpolation", Neural Computation 4, 415 (1992): comparing models by their evidence.
 // J. A. Hoeting, D. Madigan, A. E. Raftery and C. T. Volinsky, "Bayesian model averaging: a tutorial", Statistical
 // Science 14, 382 (1999): the mixture's mean and variance.
-#include "demod/prior/spectrum_fit.hpp"
+#include "prior/spectrum_fit.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@
 namespace spi {
 namespace {
 
-constexpr double model_error = 0.004;   // of each reading: no optics match their model better
+constexpr double model_error = 0.002;   // of each reading: no optics match their model better
 constexpr double overhang_error = 0.2;  // of the part of a reading from past the outermost bands
 constexpr double deepest_null = 0.02;   // of the light around it; the logarithm of less is all error
 constexpr double temperature = 2;       // paints are not Gaussian, so each evidence counts half
@@ -23,8 +23,7 @@ constexpr double rather_rough = 0.03;  // serves until the activity is known
 
 // Beside those, a paint may be like the scene's others: a little less varied, or some times more.
 constexpr std::array likenesses{0.5, 3.0};
-constexpr double likeness_odds = 0.5;
-constexpr double unlike_share = 0.01;  // of the generic covariance, for what the others have not shown
+constexpr double likeness_odds = 0.2;
 constexpr double usual_roughness = 0.01;
 
 // Lines are allowed for only where a fit leaves too much, and then in steps of ten.
@@ -71,6 +70,25 @@ struct SpectrumFit::Hypothesis {
 
   double cost() const { return complexity + misfit / temperature; }
 };
+
+std::vector<std::vector<int>> group_by_state(const std::vector<const Posterior*>& posteriors, double least_degree) {
+  constexpr double distinct_states = 0.2;  // on the Poincaré sphere; nearer ones would share their errors
+  std::vector<std::vector<int>> groups;
+  std::vector<Matrix> states;
+  for (int index = 0; index < std::ssize(posteriors); ++index) {
+    const Matrix state = posteriors[index]->state() / std::sqrt(posteriors[index]->s0.size());
+    if (state.norm() < least_degree) continue;
+    const auto alike =
+        std::ranges::find_if(states, [&](const Matrix& other) { return (other - state).norm() < distinct_states; });
+    if (alike != states.end()) {
+      groups[alike - states.begin()].push_back(index);
+    } else {
+      states.push_back(state);
+      groups.push_back({index});
+    }
+  }
+  return groups;
+}
 
 Vector squared_error(const Matrix& basis, const Matrix& covariance) {
   const Index terms = basis.cols();
@@ -153,7 +171,7 @@ void SpectrumFit::linearize(const Design& design, const Cholesky& covariance, co
   columns.col(count) = logs_ - modulation.array().log().matrix() + columns.leftCols(count) * start;
   columns = covariance.whiten(std::move(columns));
   const Matrix gram = product(columns.transpose(), columns);
-  for (const auto& finish : prior_.finishes) {
+  const auto add = [&](const Finish& finish) {
     const Matrix reduced = product(finish.factor.transpose(), gram.topRows(count));
     Matrix hessian = product(reduced.leftCols(count), finish.factor);
     hessian.diagonal().array() += 1;
@@ -165,7 +183,9 @@ void SpectrumFit::linearize(const Design& design, const Cholesky& covariance, co
         (covariance.log_determinant() + factor.log_determinant()) / temperature - 2 * std::log(finish.weight);
     into.push_back({&finish, &covariance, std::move(factor), std::move(unknowns), roughness, complexity,
                     gram(count, count) - gain});
-  }
+  };
+  std::ranges::for_each(prior_.finishes, add);
+  if (light_.finish) add(*light_.finish);
 }
 
 /// Steps with the exact gradient and the Hessian of the linearization.
@@ -222,6 +242,7 @@ Posterior SpectrumFit::mixture(const Design& design, std::vector<Hypothesis>& hy
     posterior.s0 += each.weight * each.log_s0;
 
     if (each.finish == &prior_.finishes.front()) posterior.matte += each.weight;
+
     posterior.misfit += each.weight * each.misfit;
     posterior.roughness += each.weight * std::log(each.roughness);
   }
@@ -284,7 +305,7 @@ Posterior SpectrumFit::solve(const Posterior* start) {
               roughness, hypotheses);
   };
   if (light_.paints.size() > 0) {
-    const Matrix unlike = unlike_share * paint_covariance(usual_roughness, activity_);
+    const Matrix unlike = light_.unlike_share * paint_covariance(usual_roughness, activity_);
     for (const double likeness : likenesses) add((likeness * light_.paints + unlike).array() + 1, usual_roughness);
     for (auto& each : hypotheses) each.complexity -= 2 * std::log(likeness_odds);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "demod/prior/band_model.hpp"
+#include <optional>
+
+#include "prior/band_model.hpp"
 
 namespace spi {
 
@@ -30,6 +32,9 @@ struct SpectralPrior {
   /// The covariance of log S0, for a paint whose bends have this variance.
   Matrix paint_covariance(double roughness, const Vector& activity) const;
 
+  /// The finish whose every component has the covariance `factor` × its transpose over the terms.
+  Finish finish_of(const Matrix& factor, double weight, bool steady) const;
+
   BandModel model;
   Matrix fine_rows;  // the measurement matrix on the fine grid
   Vector white;
@@ -45,6 +50,7 @@ struct SpectralPrior {
   std::vector<Finish> finishes;  // the matte one first
 
  private:
+  Matrix directions_;  // in (S1, S2, S3), that the optics see
   Matrix slope_;
   Matrix curvature_;
 };
@@ -68,10 +74,12 @@ struct Illumination {
   Matrix unsampling;
   Vector row_error;  // of each band's polarized part, from not knowing the lines' shapes
 
-  Vector log_mean;  // of the scene's S0 spectra, but for a constant
-  Matrix paints;    // the covariance of their logarithms about that; empty until it is learned
+  Vector log_mean;          // of the scene's S0 spectra, but for a constant
+  Matrix paints;            // the covariance of their logarithms about that; empty until it is learned
+  double unlike_share = 0;  // of the generic covariance, for what those have not shown
 
-  Matrix states;  // the second moment of their polarization's coefficients
+  Matrix states;                 // the second moment of their polarization's coefficients
+  std::optional<Finish> finish;  // that they have in common
 };
 
 /// The largest retardation of a sample, in nm, whose polarization these plates can follow. Past it, the sample's

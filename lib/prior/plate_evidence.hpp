@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/job.hpp"
-#include "demod/prior/spectrum_fit.hpp"
+#include "prior/spectrum_fit.hpp"
 
 namespace spi {
 
@@ -41,7 +41,7 @@ class PlateEvidence {
   const Job& job_;
 };
 
-/// States that lie nearer than this on the Poincaré sphere count as one: they would share their errors.
-inline constexpr double distinct_states = 0.2;
+/// Each plate's tolerance, in radians of retardance at `nm`.
+Vector phase_tolerances(const Modulator& modulator, double nm);
 
 }  // namespace spi
