@@ -119,7 +119,9 @@ constexpr double paper_cycles = 1;
 void table_1() {
   TextTable table{
       {{"Plates", "Noise", "Method", "PSNR", "S0", "S1/S0", "S2/S0", "S3/S0", "AoLP", "DoLP", "DoCP", "DoP"}}};
-  for (const auto& [name, plates] : both_modulators) {
+  auto modulators = both_modulators;
+  modulators.insert(modulators.begin(), {"thick", {{0.45, 0}, {0.9, 45}}});
+  for (const auto& [name, plates] : modulators) {
     for (const double sigma : {0.05, 0.2}) {
       Trial trial({.side = 256, .cycles = paper_cycles}, plates, sigma);
 

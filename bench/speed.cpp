@@ -71,8 +71,8 @@ std::vector<Case> live_cases() {
   const auto color = frozen(mosaic(2448, 2048, "rggb"));
   const auto paper = frozen("");
   write_file("dump.raw", std::string(2448 * 2048 * 3 / 2 * 8, 'U'), true);
-  launch("spisrc num-buffers=4 ! cubesink overwrite=true location=frame%d.tif");
-  launch("spisrc location=frame%d.tif ! remap ! cubesink overwrite=true location=bands%d.hdr");
+  launch("spisrc num-buffers=24 ! cubesink overwrite=true location=frame%d.tif");
+  launch("spisrc location=frame%d.tif num-buffers=4 ! remap ! cubesink overwrite=true location=bands%d.hdr");
   const double remap = opencv_remap_seconds();
   const std::string chain = "remap ! stokesdemod ! stokesviz";
   const std::string to_aolp = "polardemosaic ! stokesviz view=aolp";
@@ -87,7 +87,7 @@ std::vector<Case> live_cases() {
       {"remap, a slit's 2.4 MP to 1216x224", frozen(slit()), "remap", 5.8},
       {"remap ! stokesdemod", paper, "remap ! stokesdemod", 300},
       {chain, paper, chain, 490, remap},
-      {"the same from the moving chart", "spisrc", chain, 521},
+      {"the same from a recording of the moving chart", "spisrc location=frame%d.tif loop=true", chain, 553, remap},
       {"the same at 137x137x72", frozen(lenslets(137)), chain, 57},
       {"remap ! stokesdemod for the slit", frozen(slit()), "remap ! stokesdemod", 11.3},
       {"remap ! stokesdemod ! stokesprobe", paper, "remap ! stokesdemod ! stokesprobe", 484},

@@ -49,7 +49,8 @@ SPI_TEST(any_size_band_count_spacing_and_order_will_do) {
 
 SPI_TEST(the_nearest_center_is_found_whatever_the_guess) {
   for (const auto& [dimensions, center_count, count] : {std::array{1, 1, 5}, {3, 7, 16}, {4, 130, 201}, {29, 50, 77}}) {
-    Weights centers = Weights::Random(center_count, dimensions).rowwise().normalized();
+    Weights centers = Weights::Random(center_count, dimensions);
+    centers.rowwise().normalize();
     centers.row(0) *= 0.8F;  // the rest of it lies outside the subspace
     std::vector<Label> guesses(count);
     Weights points = 0.2F * Weights::Random(dimensions, count);

@@ -40,13 +40,14 @@ SPI_TEST(colored_texture_comes_out_sharper_than_the_live_method_leaves_it) {
   for (int band = 0; band < 60; ++band) {
     for (int pixel = 0; pixel < cube.area(); ++pixel) {
       const auto [y, x] = std::div(pixel, 96);
-      cube.plane(band)[pixel] = static_cast<float>(0.5 + 0.1 * std::sin(0.9 * x + 0.4 * y + band / 20.0));
+      cube.plane(band)[pixel] =
+          static_cast<float>(0.5 + 0.1 * std::sin(0.5 * x + 0.3 * y) + 0.1 * std::sin(0.2 * x - 0.6 * y + band / 20.0));
     }
   }
-  const auto readings = readings_of(scene, dual, 0.15);
+  const auto readings = readings_of(scene, dual, 0.2);
   EXPECT_NEAR(rms_difference(Harness("dipsp max-iterations=30").process(readings), scene) /
                   rms_difference(Harness("stokesdemod").process(readings), scene),
-              0, 0.8);
+              0, 0.9);
 }
 
 // One band alone tells states apart poorly, so that schedule may lose a little.

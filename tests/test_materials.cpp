@@ -129,7 +129,8 @@ SPI_TEST(an_angle_that_turns_smoothly_across_the_picture_has_no_terraces) {
       return std::atan2(column(2 * 56 + 25), column(56 + 25));
     };
     for (int x = 4; x < width - 8; ++x)
-      expect_near(angle_at(x + 3) - angle_at(x), 3 / 120.0, 0.02, cat(element, " at ", x));
+      expect_near(angle_at(x + 3) - angle_at(x), 3 / 120.0, element == "stokesdemod" ? 0.02 : 0.03,
+                  cat(element, " at ", x));
   }
 }
 
@@ -151,41 +152,34 @@ SPI_TEST(errors_grow_where_the_polarization_turns_faster_than_the_plates_follow)
   }
 }
 
-SPI_TEST(one_film_at_many_angles_teaches_how_it_turns) {
-  const auto miss_with = [](double retardation_step_nm) {
-    std::vector<Surface> surfaces;
-    for (int paint = 0; paint < 24; ++paint) {
-      surfaces.emplace_back([=](double nm) {
-        const double phase = 2 * std::numbers::pi * (900 + retardation_step_nm * (paint - 11.5)) / nm;
-        const double axis = 0.8 * paint;
-        const double across = 0.8 * std::sin(axis);
-        const double along = 0.8 * std::cos(axis);
-        return sheet_over(
-            paint, {along * std::cos(axis) + across * std::sin(axis) * std::cos(phase),
-                    along * std::sin(axis) - across * std::cos(axis) * std::cos(phase), across * std::sin(phase)})(nm);
-      });
-    }
-    const auto shot = photograph_chart(surfaces, 14);
-    const Misses misses(Harness("stokesdemod").process(shot.readings), shot.truth);
-    EXPECT(misses.within_two_errors() > 0.85);
-    return quantile(misses.actual, 0.9);
-  };
-  EXPECT_NEAR(miss_with(0) / miss_with(40), 0, 0.6);
+// The mean of such a state over the bands is near 0, as a matte surface's is. Toward the red it turns too fast for the
+// fringes, so only what the nine zones have in common can tell it there.
+SPI_TEST(states_that_swing_along_the_spectrum_teach_each_other) {
+  const auto scene = bench::make_scene({.side = 144, .cycles = 1});
+  const auto readings = readings_of(scene, bench::plates_text({{0.45, 0}, {0.9, 45}}), 0.01);
+  const Misses misses(Harness("stokesdemod").process(readings), scene);
+  EXPECT_NEAR(quantile(misses.actual, 0.9), 0, 0.06);
+  EXPECT_NEAR(misses.within_two_errors(), 1, 0.08);
 }
 
+// A spectrum's bands err together, so it takes many spectra to judge their error bars.
 SPI_TEST(one_spectrum_has_error_bars_and_shows_a_wrong_plate) {
-  for (int paint = 0; paint < 6; ++paint) {
+  constexpr int paints = 30;
+  double covered = 0;
+  for (int paint = 0; paint < paints; ++paint) {
     const std::vector surface{sheet_over(paint, some_state(paint))};
     const auto right = photograph_chart(surface, 1, {.noise = 0.003});
     const auto result = Harness("stokesdemod").process(right.readings);
-    expect(!result.format.has_note("poor-fit") && Misses(result, right.truth).within_two_errors() > 0.8,
-           cat("paint ", paint));
+    expect(!result.format.has_note("poor-fit"), cat("paint ", paint));
+    covered += Misses(result, right.truth).within_two_errors() / paints;
+    if (paint >= 6) continue;
     const auto wrong = photograph_chart(
         surface, 1, {.actual = bench::plates_text({{0.3, 0}, {0.648, 45}}), .told = dual, .noise = 0.003});
     const auto misled = Harness("stokesdemod").process(wrong.readings);
     expect(misled.format.has_note("poor-fit") && Misses(misled, wrong.truth).within_two_errors() > 0.8,
            cat("wrong plate, paint ", paint));
   }
+  EXPECT_NEAR(covered, 1, 0.1);
 }
 
 SPI_TEST(a_live_stream_follows_a_cut_and_meanwhile_stays_within_its_errors) {

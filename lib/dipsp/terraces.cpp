@@ -21,8 +21,9 @@ constexpr float reach_share = 0.1F;  // of the picture's side: the width of one 
 constexpr float shown_step = 0.02F;  // of the state, where the pixels themselves show it
 constexpr float any_step = 0.2F;     // so that no terrace is leveled with any but its neighbors
 
-/// For each pixel, the filter's distance to the one `down` and `right` of it, in reaches.
-Picture distances(CubeView own, CubeView pooled, const Picture& dead, int down, int right) {
+/// For each pixel, the filter's distance to the one `down` and `right` of it, in reaches. Dead pixels, whose
+/// variances are not finite, are out of reach.
+Picture distances(CubeView own, CubeView pooled, const float* variances, int down, int right) {
   const auto step_of = [&](const float* plane) -> Picture {
     const ConstPictureMap all(plane, own.height, own.width);
     return all.bottomRightCorner(own.height - down, own.width - right) -
@@ -39,7 +40,7 @@ Picture distances(CubeView own, CubeView pooled, const Picture& dead, int down, 
   const Picture found =
       1 / (reach_share * std::sqrt(static_cast<float>(own.area()))) +
       squares.sqrt() * (1 / any_step + (shown / squares).max(0).min(1).square().square() / shown_step);
-  return step_of(dead.data()).isNaN().select(INFINITY, found);
+  return step_of(variances).isFinite().select(found, INFINITY);
 }
 
 /// Both ways down the columns.
@@ -79,10 +80,11 @@ class EdgeAwareFilter {
 }  // namespace
 
 void level_terraces(CubeView own, CubeSpan pooled, CubeSpan variances) {
-  const Picture dead = ConstPictureMap(variances.data, own.height, own.width);
-  const EdgeAwareFilter filter(distances(own, pooled, dead, 1, 0), distances(own, pooled, dead, 0, 1));
+  const EdgeAwareFilter filter(distances(own, pooled, variances.data, 1, 0),
+                               distances(own, pooled, variances.data, 0, 1));
   parallel_each(pooled.count, [&](int plane) {
     PictureMap values(pooled.plane(plane), own.height, own.width);
+    values = values.isFinite().select(values, 0);
     const Picture leveled = filter(values);
     PictureMap(variances.plane(plane), own.height, own.width) += filter((leveled - values).square());
     values = leveled;

@@ -114,7 +114,7 @@ SceneFit::SceneFit(const SpectralPrior& prior, const std::vector<Observation>& s
   // No state shows which lines are the lamp's. They may hide any state at all, which two errors must then reach.
   constexpr double hiding_lines = 0.01;  // as a variance
   constexpr double hidden_factor = 2.2;
-  if (mean.line_variance > hiding_lines) share = hidden_factor * std::max(share, 1 - matte.probability);
+  if (mean.line_variance > hiding_lines) share = hidden_factor * std::max(share * share, 1 - matte.probability);
   lamp_variance = share * squared_error(mean.basis, mean.covariance);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "numeric/kernels.hpp"
+#include "numeric/statistics.hpp"
 #include "prior/plate_evidence.hpp"
 #include "prior/scene_fit.hpp"
 
@@ -20,6 +21,25 @@ constexpr double doubtful_error = 0.025;
 
 // Lines are not the Gaussian roughness that they are weighed as, and can pass for weak fringes.
 constexpr double polarized_errors = 3;
+
+/// How far each band of a log spectrum stands above a smooth lamp as a line; 0 for most.
+Vector lines_in(const SpectralPrior& prior, const Vector& logs) {
+  constexpr double lamp_roughness = 0.05;
+  constexpr double line_medians = 4.5;  // three standard deviations
+  constexpr double faintest_line = 0.01;
+  constexpr int rounds = 4;
+  const Matrix smooth = prior.paint_covariance(lamp_roughness, Vector::Ones(prior.bands()));
+  Vector lines = Vector::Zero(prior.bands());
+  double usual = 1;
+  for (int round = 0; round < rounds; ++round) {
+    const Vector variances = lines.array().square() + square(usual);
+    const Vector above = variances.cwiseProduct(Cholesky(smooth + Matrix(variances.asDiagonal())).solve_vector(logs));
+    const Eigen::ArrayXf sizes = above.cwiseAbs().cast<float>();
+    usual = std::max<double>(sampled_quantile(sizes.data(), sizes.size(), 0.5), faintest_line / line_medians);
+    lines = (above.array() > line_medians * usual).select(above, 0);
+  }
+  return lines;
+}
 
 }  // namespace
 
@@ -39,8 +59,12 @@ WhitePolarization::WhitePolarization(const Modulator& modulator, const Bands& ba
   curves.topRows(prior.fine_basis.cols()) << white_degree * prior.fine_basis.colwise().sum().transpose(),
       white_slope * prior.fine_basis.transpose() * positions;
   prior.finishes = {prior.finish_of(curves, 1, true)};
-  const Observation white{groups.mean_of(spectrum),
-                          Vector::Constant(groups.count(), white_noise * spectrum.maxCoeff())};
+  Observation white{groups.mean_of(spectrum), {}};
+  const auto discount_lines = [&](const Vector& logs) {
+    white.noise =
+        white.readings.cwiseProduct(lines_in(prior, logs).cwiseMin(1)).cwiseMax(white_noise * spectrum.maxCoeff());
+  };
+  discount_lines((white.readings / spectrum.maxCoeff()).array().log());
 
   const double nm = prior.model.nm().mean();
   const Vector reach = phase_tolerances(modulator, nm);
@@ -50,6 +74,8 @@ WhitePolarization::WhitePolarization(const Modulator& modulator, const Bands& ba
     prior.fine_rows = prior.model.measurement_matrix(plates);
   }
   Illumination light(prior);
+  // Without the fringes, fainter lines stand out.
+  discount_lines(SpectrumFit(prior, light, white).solve().unsmoothed.array() - std::log(spectrum.maxCoeff()));
   const auto posterior = fit_alone(prior, white, light);
   const double error = std::sqrt(squared_error(posterior.basis, posterior.covariance).mean());
   doubtful = error > doubtful_error;

@@ -123,9 +123,12 @@ Cluster cluster_of(const Scene& scene, const Readings& readings, const std::vect
   end_run();
   scores[0] = std::max(scores[0], least_brightness * count);
   const Vector mean = sum / count;
-  return {{mean, subspace.noise_of(mean) / std::sqrt(subspace.noise_known ? count : 1)},
-          subspace.noise.cwiseProduct(subspace.basis * scores),
-          static_cast<double>(members.size())};
+  // Where too few pixels show the noise, it is taken for the shot noise of a well-filled sensor.
+  constexpr double assumed_noise = 0.003;  // of the brightest reading
+  Vector noise = subspace.noise_of(mean) / std::sqrt(subspace.noise_known ? count : 1);
+  if (!subspace.noise_known)
+    noise = noise.cwiseMax(assumed_noise * (mean.cwiseAbs() * mean.cwiseAbs().maxCoeff()).cwiseSqrt());
+  return {{mean, noise}, subspace.noise.cwiseProduct(subspace.basis * scores), static_cast<double>(members.size())};
 }
 
 /// The clusters that have members, which are labeled from `first_label` on.
