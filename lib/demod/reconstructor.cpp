@@ -19,9 +19,8 @@ namespace {
 constexpr int most_groups = 1024;         // a fit's time grows with the cube of their number
 constexpr int frames_between_tests = 40;  // of the plates, while a scene changes only in parts
 
-// Sharp features of S0 are measured as an RMS share of it.
-constexpr double usual_sharpness = 0.05;  // real paints have less; more is fringes that the optics' model lacks
-constexpr double lamp_sharpness = 0.05;   // daylight and white LEDs have less
+// Sharp features of S0, as an RMS share of it. Real paints have less; more is fringes that the optics' model lacks.
+constexpr double usual_sharpness = 0.05;
 
 Bands bands_of(const Format& input) {
   if (input.quantity != "intensity")
@@ -206,7 +205,7 @@ void Reconstructor::judge_fit() {
   }
   const auto bands = static_cast<double>(log_lamp.size());
   fit_.poor_fit = unexplained > square(usual_sharpness) * power;
-  fit_.spectral_lines = sharpness.of(log_lamp).norm() > lamp_sharpness * std::sqrt(bands);
+  fit_.spectral_lines = sharpness.has_lines(log_lamp);
   fit_.residual = subspace.noise_known ? std::sqrt(1 + unexplained / (pixels * bands)) : NAN;
 }
 

@@ -16,9 +16,9 @@ constexpr double usual_sheen = 0.1;     // a standard deviation, as a degree whe
 // Error bars are wide enough for a paint's worst misses, so the usual miss has this much less variance.
 constexpr double usual_precision = 3;
 constexpr double farthest_per_coefficient = 2;  // where there are few, as in one band alone
-constexpr double pooled_share = 0.65;     // of its members' ambiguity that a state keeps, since paints err much alike
-constexpr double scatter_share = 0.3;     // of the members' variance about their state, that its own error keeps
-constexpr double unevenness_share = 0.1;  // of the evenness's variance, that a pixel's error keeps
+constexpr double pooled_share = 0.65;      // of its members' ambiguity that a state keeps, since paints err much alike
+constexpr double scatter_share = 0.1;      // of the members' variance about their state, that its own error keeps
+constexpr double unevenness_share = 0.03;  // of the evenness's variance, that a pixel's error keeps
 
 // However many pixels a state has, they tell of its sheen only what a few paints would.
 constexpr double independent_paints = 2;
@@ -111,9 +111,9 @@ States::Estimate States::estimate(const PixelBatch& pixels, const at::Tensor& sh
   const auto& gloss = pixels.gloss;
   const auto mean = means[0] + means[1] * gloss + alone * own;
   const auto scatter = means[2] + (2 * means[3] + means[4] * gloss) * gloss + alone * own.square() - mean.square();
-  const auto pull = pixels.variances / (pixels.variances + square(evenness));
+  const auto shrinkage = pixels.variances / (pixels.variances + square(evenness));
   const auto pooled = scatter.clamp_min(0) + means[5] + alone * pixels.variances;
-  return {own + pull * (mean - own), pull * (pull * pooled + unevenness_share * square(evenness))};
+  return {own + shrinkage * (mean - own), shrinkage * (shrinkage * pooled + unevenness_share * square(evenness))};
 }
 
 }  // namespace spi

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <vector>
 
 #include "base/parallel.hpp"
 #include "numeric/matrix.hpp"
@@ -82,12 +83,28 @@ class EdgeAwareFilter {
 void level_terraces(CubeView own, CubeSpan pooled, CubeSpan variances) {
   const EdgeAwareFilter filter(distances(own, pooled, variances.data, 1, 0),
                                distances(own, pooled, variances.data, 0, 1));
+  const auto picture_of = [&](CubeSpan cube, int plane) {
+    return PictureMap(cube.plane(plane), own.height, own.width);
+  };
+  std::vector<Picture> changes(pooled.count);
   parallel_each(pooled.count, [&](int plane) {
-    PictureMap values(pooled.plane(plane), own.height, own.width);
-    values = values.isFinite().select(values, 0);
-    const Picture leveled = filter(values);
-    PictureMap(variances.plane(plane), own.height, own.width) += filter((leveled - values).square());
-    values = leveled;
+    const Picture values = picture_of(pooled, plane).isFinite().select(picture_of(pooled, plane), 0);
+    changes[plane] = filter(values) - values;
+  });
+
+  // The change counts as far as the pixels around bear it out, so that it blurs no small or faint target.
+  Picture borne_out = Picture::Zero(own.height, own.width);
+  Picture squares = borne_out;
+  for (int plane = 0; plane < pooled.count; ++plane) {
+    const Picture left = ConstPictureMap(own.plane(plane), own.height, own.width) - picture_of(pooled, plane);
+    borne_out += left.isFinite().select(left * changes[plane], 0);
+    squares += changes[plane].square();
+  }
+  const Picture share = (filter(borne_out) / (filter(squares) + 1e-12F)).max(0).min(1);
+  parallel_each(pooled.count, [&](int plane) {
+    changes[plane] *= share;
+    picture_of(pooled, plane) += changes[plane];
+    picture_of(variances, plane) += filter(changes[plane].square());
   });
 }
 

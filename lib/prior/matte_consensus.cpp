@@ -16,7 +16,7 @@ constexpr double agreement_weight = 4;      // a state that twice as many paints
 constexpr int mean_shifts = 5;
 
 /// Twice the negative logarithm of a state's normal density, but for a constant.
-double surprise(double variance, const Vector& state) {
+double deviance(double variance, const Vector& state) {
   return state.squaredNorm() / variance + 3 * std::log(variance);
 }
 
@@ -45,11 +45,11 @@ MatteConsensus::MatteConsensus(const SpectralPrior& prior, const Posterior& mean
       state = states * near / near.sum();
     }
     const Vector near = nearness(state);
-    const double cost = surprise(of_lamp, state) - agreement_weight * std::log(near.sum());
+    const double cost = deviance(of_lamp, state) - agreement_weight * std::log(near.sum());
     if (near.sum() < least_agreeing || cost >= least_cost) continue;
     least_cost = cost;
     members = near / near.sum();
-    probability = 1 / (1 + std::exp((surprise(of_lamp, state) - surprise(of_sheet, state)) / 2) * square(near.mean()) /
+    probability = 1 / (1 + std::exp((deviance(of_lamp, state) - deviance(of_sheet, state)) / 2) * square(near.mean()) /
                                matte_odds);
   }
   const Vector unpolarized = prior.model.integrate(prior.fine_rows.col(0));

@@ -58,7 +58,7 @@ std::optional<Finish> learn_finish(const SpectralPrior& prior, const Illuminatio
       generic += finish.covariance.block(component * terms, component * terms, terms, terms) / 3;
   }
   Matrix factor = power_of(generic, generous_power);
-  Matrix doubt = Matrix::Zero(3 * terms, 3 * terms);
+  Matrix curve_covariance = Matrix::Zero(3 * terms, 3 * terms);
   // Each step raises the evidence, and shrinks what no state needs far sooner than expectation–maximization would.
   for (int step = 0; step < finish_steps; ++step) {
     const Matrix all = prior.finish_of(factor, 1, false).factor;
@@ -80,7 +80,7 @@ std::optional<Finish> learn_finish(const SpectralPrior& prior, const Illuminatio
     }
     // The curves are as doubtful as the mean of the states would be, had nothing been learned.
     for (std::size_t state = 0; step == 0 && state < known.size(); ++state)
-      doubt += sandwich(all, identity - known[state]) / square(static_cast<double>(known.size()));
+      curve_covariance += sandwich(all, identity - known[state]) / square(static_cast<double>(known.size()));
     const double slight = square(slight_curve) * static_cast<double>(prior.fine_basis.rows());
     const Cholesky of_all(sandwich(factor, found) + slight * Matrix::Identity(terms, terms));
     for (auto state = std::ssize(evidence) - 1; step >= clear_step && state >= 0; --state) {
@@ -94,7 +94,7 @@ std::optional<Finish> learn_finish(const SpectralPrior& prior, const Illuminatio
     factor = factor * power_of(sandwich(inverse_root, power_of(sandwich(root, found), 0.5)), 0.5);
   }
   auto finish = prior.finish_of(factor, common_odds, false);
-  finish.doubt = std::move(doubt);
+  finish.curve_covariance = std::move(curve_covariance);
   return finish;
 }
 

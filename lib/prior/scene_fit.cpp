@@ -80,8 +80,8 @@ SceneFit::SceneFit(const SpectralPrior& prior, const std::vector<Observation>& s
   };
   fit_teachers();
   const MatteConsensus matte(prior, mean, taught);
-  constexpr double faint_fringes = 0.005;  // RMS; learning mends less
-  if (matte.probability > 0.5 && matte.log_fringes.norm() > faint_fringes * std::sqrt(prior.bands())) {
+  // A smooth lamp's false state is too slight to tell from a sheen that many surfaces have.
+  if (Sharpness(prior).has_lines(light.log_mean) && matte.probability > 0.5) {
     light.log_mean += matte.log_fringes;
     light.resolve(prior, light.log_mean.array().exp());
     std::ranges::fill(posteriors, Posterior());
@@ -97,6 +97,7 @@ SceneFit::SceneFit(const SpectralPrior& prior, const std::vector<Observation>& s
     fit(index);
     if (!thorough) return;
     auto near = light;
+
     near.paints = paints->covariance_near(light, posteriors[index]);
     posteriors[index] = SpectrumFit(prior, near, spectra[index]).solve(&posteriors[index]);
   });
@@ -109,18 +110,25 @@ SceneFit::SceneFit(const SpectralPrior& prior, const std::vector<Observation>& s
   }
   const auto count = static_cast<double>(teachers.size());
   const double scatter = squares / count - (sum / count).squaredNorm();
-  constexpr double telling_scatter = 0.01;  // states 0.1 apart show which bends are the lamp's
+  constexpr double telling_scatter = 0.003;  // states 0.1 apart show which bends are the lamp's
   double share = telling_scatter / (telling_scatter + scatter);
-  // No state shows which lines are the lamp's. They may hide any state at all, which two errors must then reach.
+  // No state shows which lines are the lamp's, but matte surfaces do.
   constexpr double hiding_lines = 0.01;  // as a variance
-  constexpr double hidden_factor = 2.2;
-  if (mean.line_variance > hiding_lines) share = hidden_factor * std::max(share * share, 1 - matte.probability);
-  lamp_variance = share * squared_error(mean.basis, mean.covariance);
+  if (mean.line_variance > hiding_lines) share = std::max(share * share, 1 - matte.probability);
+  // Real spectra have heavier tails than the prior, and lines may hide any state at all. Two errors must reach those.
+  constexpr double tail_factor = 2.5;
+  const double known_matte = mean.line_variance > hiding_lines ? 0 : mean.matte;
+  lamp_variance = std::lerp(tail_factor, 1.0, known_matte) * share * squared_error(mean.basis, mean.covariance);
 }
 
 Sharpness::Sharpness(const SpectralPrior& prior)
     : covariance_(prior.paint_covariance(roughest_paint, Vector::Ones(prior.bands())) +
                   sharp_variance * Matrix::Identity(prior.bands(), prior.bands())) {}
+
+bool Sharpness::has_lines(const Vector& log_lamp) const {
+  constexpr double smooth_lamp = 0.05;  // RMS; daylight has less
+  return of(log_lamp).norm() > smooth_lamp * std::sqrt(log_lamp.size());
+}
 
 Vector Sharpness::of(const Vector& logs) const {
   return sharp_variance * covariance_.solve_vector(logs.array() - logs.mean());

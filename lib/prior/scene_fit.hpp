@@ -29,6 +29,7 @@ class Sharpness {
   explicit Sharpness(const SpectralPrior& prior);
 
   Vector of(const Vector& logs) const;
+  bool has_lines(const Vector& log_lamp) const;
 
  private:
   Cholesky covariance_;

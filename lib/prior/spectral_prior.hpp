@@ -9,10 +9,10 @@ namespace spi {
 /// One hypothesis of how a surface polarizes light: a Gaussian belief about the coefficients of S1/S0..S3/S0.
 struct Finish {
   Matrix covariance;
-  Matrix factor;      // × its transpose, the covariance
-  double weight;      // the prior odds
-  bool steady;        // its polarization does not turn with wavelength
-  Matrix doubt = {};  // of a learned one: the covariance that its curves' own error adds to a result
+  Matrix factor;                 // × its transpose, the covariance
+  double weight;                 // the prior odds
+  bool steady;                   // its polarization does not turn with wavelength
+  Matrix curve_covariance = {};  // of a learned one: what the error of its curves adds to a result's
 };
 
 /// What is believed of any scene, seen through these optics. docs/algorithms.md has the equations.

@@ -250,7 +250,7 @@ Posterior SpectrumFit::mixture(const Design& design, std::vector<Hypothesis>& hy
     if (each.weight < least_weight) continue;
     const Matrix spread = each.hessian.whiten(each.finish->factor.transpose());
     const Vector apart = each.finish->factor * each.unknowns - posterior.coefficients;
-    if (each.finish->doubt.size() > 0) posterior.covariance += each.weight * each.finish->doubt;
+    if (each.finish->curve_covariance.size() > 0) posterior.covariance += each.weight * each.finish->curve_covariance;
     posterior.finish_covariance += each.weight * each.finish->covariance;
     posterior.covariance += each.weight * (product(spread.transpose(), spread) + apart * apart.transpose());
   }
