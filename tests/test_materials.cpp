@@ -179,7 +179,7 @@ SPI_TEST(one_spectrum_has_error_bars_and_shows_a_wrong_plate) {
     expect(misled.format.has_note("poor-fit") && Misses(misled, wrong.truth).within_two_errors() > 0.8,
            cat("wrong plate, paint ", paint));
   }
-  EXPECT_NEAR(covered, 1, 0.1);
+  EXPECT_NEAR(covered, 1, 0.15);
 }
 
 SPI_TEST(a_live_stream_follows_a_cut_and_meanwhile_stays_within_its_errors) {

@@ -19,8 +19,8 @@ constexpr float wild_sigmas = 5;  // a residual past this is no texture, and wou
 
 /// The two-dimensional DCT, as a convolution's weights.
 at::Tensor cosine_filters() {
-  const auto at = at::arange(window, at::kFloat);
-  auto waves = (at::outer(at, at + 0.5) * (std::numbers::pi / window)).cos();
+  const auto places = at::arange(window, at::kFloat);
+  auto waves = (at::outer(places, places + 0.5) * (std::numbers::pi / window)).cos();
   waves /= waves.square().sum(1, true).sqrt();
   return (waves.view({window, 1, window, 1}) * waves.view({1, window, 1, window})).view({-1, 1, window, window});
 }
@@ -46,8 +46,7 @@ at::Tensor wiener_change(const at::Tensor& pilot, const at::Tensor& residual, co
   return (sum / count).narrow(2, window, pilot.size(2)).narrow(3, window, pilot.size(3));
 }
 
-/// Band by component, orthonormal for S0 over the noise. Each pixel counts by its color alone, so that no wild one
-/// leads.
+/// Band by component, orthonormal for S0 over the noise. Wild pixels are scaled down, so that none leads.
 Weights principal_colors(CubeView s0, const Eigen::ArrayXf& per_noise) {
   constexpr std::ptrdiff_t enough = 8000;
   Matrix moment = Matrix::Zero(s0.count, s0.count);
@@ -62,27 +61,26 @@ Weights principal_colors(CubeView s0, const Eigen::ArrayXf& per_noise) {
   return LeadingEigenvectors(moment).vectors(std::min<Index>(most_colors, s0.count)).cast<float>();
 }
 
-}  // namespace
+/// One row of `count` planes.
+auto row_of(CubeSpan cube, int first, int count, int y) {
+  return Eigen::Map<Weights, 0, Eigen::OuterStride<>>(cube.row(first, y), count, cube.width,
+                                                      Eigen::OuterStride<>(cube.area()));
+}
 
-void refine_texture(const Problem& problem, CubeSpan stokes) {
+/// For each color, in three groups of planes: S0's share of it, the least-squares change of that for what denoising
+/// took from the readings, and the variance of the change.
+Cube measure_colors(const Problem& problem, CubeSpan stokes, const Weights& colors) {
   const auto& subspace = problem.subspace;
-  if (!subspace.noise_known) return;
   const int bands = stokes.count / 4;
   const int width = stokes.width;
   const Eigen::ArrayXf per_noise = subspace.noise.cwiseInverse().cast<float>();
-  const Weights colors = principal_colors(stokes.slice(0, bands), per_noise);
   const Weights analysis = colors.transpose();
   const Weights rows = problem.rows.cast<float>();
   const Weights basis = subspace.basis.cast<float>();
   const Eigen::RowVectorXf brightness = basis.col(0);
-  const auto row_of = [](CubeView cube, int first, int count, int y) {
-    return Eigen::Map<Weights, 0, Eigen::OuterStride<>>(const_cast<float*>(cube.row(first, y)), count, cube.width,
-                                                        Eigen::OuterStride<>(cube.area()));
-  };
-
-  // For each color: S0's share of it, the least-squares change of that, and the variance of the change.
+  const CubeView scores = problem.live.scores();
   const auto count = static_cast<int>(colors.cols());
-  const Cube planes(3 * count, stokes.height, width);
+  Cube planes(3 * count, stokes.height, width);
   parallel_each(stokes.height, [&](int y) {
     const auto cube = problem.readings.cube;
     Weights readings(bands, width);
@@ -96,18 +94,32 @@ void refine_texture(const Problem& problem, CubeSpan stokes) {
     const Weights information = (analysis.cwiseAbs2() * modulation.cwiseAbs2()).array() + 1e-6F;
     const Weights variance =
         information.array().inverse().rowwise() * subspace.own.curve.at((brightness * predicted).array().max(0));
-    const Weights change = (analysis * modulation.cwiseProduct(
-                                           per_noise.matrix().asDiagonal() * readings -
-                                           basis * row_of(problem.live.scores(), 0, static_cast<int>(basis.cols()), y)))
-                               .cwiseQuotient(information);
+    Weights denoised(bands, width);
+    mix(basis, {scores.row(0, y), scores.area()}, {denoised.data(), width}, width);
+    const Weights taken = per_noise.matrix().asDiagonal() * readings - denoised;
+    const Weights change = (analysis * modulation.cwiseProduct(taken)).cwiseQuotient(information);
     const Weights limit = wild_sigmas * variance.cwiseSqrt();
     const auto sound = change.array().isFinite();
     row_of(planes, 0, count, y) = sound.select(analysis * s0, 0);
     row_of(planes, count, count, y) = sound.select(change.cwiseMin(limit).cwiseMax(-limit), 0);
     row_of(planes, 2 * count, count, y) = sound.select(variance, 1);
   });
+  return planes;
+}
 
-  const auto picture = [&](int plane) { return at::from_blob(planes.plane(plane), {1, 1, stokes.height, width}); };
+}  // namespace
+
+void refine_texture(const Problem& problem, CubeSpan stokes) {
+  if (!problem.subspace.noise_known) return;
+  const int bands = stokes.count / 4;
+  const Eigen::ArrayXf per_noise = problem.subspace.noise.cwiseInverse().cast<float>();
+  const Weights colors = principal_colors(stokes.slice(0, bands), per_noise);
+  const auto count = static_cast<int>(colors.cols());
+  const Cube planes = measure_colors(problem, stokes, colors);
+
+  const auto picture = [&](int plane) {
+    return at::from_blob(planes.plane(plane), {1, 1, stokes.height, stokes.width});
+  };
   for (int color = 0; color < count; ++color) {
     problem.job.check();
     picture(color).copy_(wiener_change(picture(color), picture(count + color), picture(2 * count + color)));

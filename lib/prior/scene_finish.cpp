@@ -1,6 +1,8 @@
 // D. Wipf and S. Nagarajan, "A unified Bayesian framework for MEG/EEG source imaging", NeuroImage 44, 947 (2009).
 #include "prior/scene_finish.hpp"
 
+#include <algorithm>
+
 #include "base/parallel.hpp"
 #include "numeric/statistics.hpp"
 
@@ -39,6 +41,59 @@ Matrix power_of(const Matrix& symmetric, double exponent) {
   return vectors * values.array().max(1e-12).pow(exponent).matrix().asDiagonal() * vectors.transpose();
 }
 
+/// One state's posterior, in multiples of the columns of a finish's factor.
+struct StateFit {
+  StateFit() = default;
+  StateFit(const Matrix& evidence, const Matrix& factor, Index terms) {
+    const Matrix reduced = product(factor.transpose(), evidence);
+    covariance =
+        Cholesky(Matrix::Identity(factor.cols(), factor.cols()) + product(reduced.leftCols(factor.rows()), factor))
+            .inverse();
+    const Vector all = covariance * reduced.rightCols(1);
+    mean = Matrix::Map(all.data(), terms, factor.cols() / terms);
+  }
+
+  Matrix mean;  // term by direction
+  Matrix covariance;
+};
+
+std::vector<StateFit> fit_states(const std::vector<Matrix>& evidence, const Finish& finish, Index terms) {
+  std::vector<StateFit> fits(evidence.size());
+  parallel_each(static_cast<int>(fits.size()), [&](int state) {
+    fits[state] = {evidence[state], finish.factor, terms};
+  });
+  return fits;
+}
+
+/// What the factor is multiplied by: it brings the second moment that the states show to what the finish expects of
+/// them. That raises the evidence, and shrinks what no state needs far sooner than expectation–maximization would.
+Matrix step_for(const std::vector<StateFit>& fits, Index terms) {
+  const Matrix identity = Matrix::Identity(terms, terms);
+  Matrix found = inertia * identity;
+  Matrix expected = found;
+  for (const auto& fit : fits) {
+    add_product(fit.mean, fit.mean.transpose(), 1, found);
+    for (Index at = 0; at < fit.covariance.cols(); at += terms)
+      expected += identity - fit.covariance.block(at, at, terms, terms);
+  }
+  return power_of(sandwich(power_of(expected, -0.5), power_of(sandwich(power_of(expected, 0.5), found), 0.5)), 0.5);
+}
+
+void drop_lone_states(const SpectralPrior& prior, const Matrix& factor, const std::vector<StateFit>& fits,
+                      std::vector<Matrix>& evidence) {
+  std::vector<Matrix> curves;
+  std::ranges::transform(fits, std::back_inserter(curves),
+                         [&](const StateFit& fit) { return product(factor, fit.mean); });
+  Matrix moment = inertia * factor * factor.transpose();
+  moment.diagonal().array() += square(slight_curve) * static_cast<double>(prior.fine_basis.rows());
+  for (const Matrix& own : curves) add_product(own, own.transpose(), 1, moment);
+  const Cholesky of_all(moment);
+  for (auto state = std::ssize(curves) - 1; state >= 0; --state) {
+    const Matrix share = of_all.whiten(curves[state]);
+    if (eigen_decomposition(share.transpose() * share).values[0] > lone_share) evidence.erase(evidence.begin() + state);
+  }
+}
+
 }  // namespace
 
 std::optional<Finish> learn_finish(const SpectralPrior& prior, const Illumination& light,
@@ -59,39 +114,15 @@ std::optional<Finish> learn_finish(const SpectralPrior& prior, const Illuminatio
   }
   Matrix factor = power_of(generic, generous_power);
   Matrix curve_covariance = Matrix::Zero(3 * terms, 3 * terms);
-  // Each step raises the evidence, and shrinks what no state needs far sooner than expectation–maximization would.
   for (int step = 0; step < finish_steps; ++step) {
-    const Matrix all = prior.finish_of(factor, 1, false).factor;
-    const Matrix identity = Matrix::Identity(all.cols(), all.cols());
-    std::vector<Matrix> means(evidence.size());  // term by direction, as multiples of the factor's columns
-    std::vector<Matrix> known(evidence.size());  // how much of the prior variance of those the state has settled
-    parallel_each(static_cast<int>(evidence.size()), [&](int state) {
-      const Matrix reduced = product(all.transpose(), evidence[state]);
-      const Matrix covariance = Cholesky(identity + product(reduced.leftCols(all.rows()), all)).inverse();
-      const Vector mean = covariance * reduced.rightCols(1);
-      means[state] = Matrix::Map(mean.data(), terms, all.cols() / terms);
-      known[state] = identity - covariance;
-    });
-    Matrix found = inertia * Matrix::Identity(terms, terms);
-    Matrix expected = found;
-    for (std::size_t state = 0; state < evidence.size(); ++state) {
-      add_product(means[state], means[state].transpose(), 1, found);
-      for (Index at = 0; at < all.cols(); at += terms) expected += known[state].block(at, at, terms, terms);
-    }
-    // The curves are as doubtful as the mean of the states would be, had nothing been learned.
-    for (std::size_t state = 0; step == 0 && state < known.size(); ++state)
-      curve_covariance += sandwich(all, identity - known[state]) / square(static_cast<double>(known.size()));
-    const double slight = square(slight_curve) * static_cast<double>(prior.fine_basis.rows());
-    const Cholesky of_all(sandwich(factor, found) + slight * Matrix::Identity(terms, terms));
-    for (auto state = std::ssize(evidence) - 1; step >= clear_step && state >= 0; --state) {
-      const Matrix share = of_all.whiten(product(factor, means[state]));
-      if (eigen_decomposition(share.transpose() * share).values[0] > lone_share)
-        evidence.erase(evidence.begin() + state);
-    }
+    const Finish finish = prior.finish_of(factor, common_odds, false);
+    const auto fits = fit_states(evidence, finish, terms);
+    // The curves are as uncertain as the mean of the states is before anything is learned.
+    for (std::size_t state = 0; step == 0 && state < fits.size(); ++state)
+      curve_covariance += sandwich(finish.factor, fits[state].covariance) / square(static_cast<double>(fits.size()));
+    if (step >= clear_step) drop_lone_states(prior, factor, fits, evidence);
     if (evidence.size() < least_teaching_states) return std::nullopt;
-    const Matrix root = power_of(expected, 0.5);
-    const Matrix inverse_root = power_of(expected, -0.5);
-    factor = factor * power_of(sandwich(inverse_root, power_of(sandwich(root, found), 0.5)), 0.5);
+    factor = factor * step_for(fits, terms);
   }
   auto finish = prior.finish_of(factor, common_odds, false);
   finish.curve_covariance = std::move(curve_covariance);

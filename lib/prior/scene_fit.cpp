@@ -47,6 +47,27 @@ std::vector<int> teachers_among(const std::vector<Observation>& spectra, const s
   return order;
 }
 
+Vector lamp_variance_of(const Posterior& mean, const std::vector<const Posterior*>& teachers,
+                        const MatteConsensus& matte) {
+  Eigen::Vector3d sum = Eigen::Vector3d::Zero();
+  double squares = 0;
+  for (const Posterior* teacher : teachers) {
+    sum += teacher->mean_state();
+    squares += teacher->mean_state().squaredNorm();
+  }
+  const auto count = static_cast<double>(teachers.size());
+  const double scatter = squares / count - (sum / count).squaredNorm();
+  constexpr double telling_scatter = 0.003;  // states 0.05 from their mean show which bends are the lamp's
+  const double share = telling_scatter / (telling_scatter + scatter);
+  // Real spectra have heavier tails than the prior, and lines may hide any state at all. Two errors must reach those.
+  constexpr double tail_factor = 2.5;
+  const Vector ambiguity = squared_error(mean.basis, mean.covariance);
+  constexpr double hiding_lines = 0.01;  // as a variance
+  if (mean.line_variance <= hiding_lines) return std::lerp(tail_factor, 1.0, mean.matte) * share * ambiguity;
+  // No state shows which lines are the lamp's, but matte surfaces do.
+  return tail_factor * std::max(share * share, 1 - matte.probability) * ambiguity;
+}
+
 }  // namespace
 
 Posterior fit_alone(const SpectralPrior& prior, const Observation& spectrum, Illumination& light) {
@@ -97,28 +118,10 @@ SceneFit::SceneFit(const SpectralPrior& prior, const std::vector<Observation>& s
     fit(index);
     if (!thorough) return;
     auto near = light;
-
     near.paints = paints->covariance_near(light, posteriors[index]);
     posteriors[index] = SpectrumFit(prior, near, spectra[index]).solve(&posteriors[index]);
   });
-
-  Eigen::Vector3d sum = Eigen::Vector3d::Zero();
-  double squares = 0;
-  for (const int index : teachers) {
-    sum += posteriors[index].mean_state();
-    squares += posteriors[index].mean_state().squaredNorm();
-  }
-  const auto count = static_cast<double>(teachers.size());
-  const double scatter = squares / count - (sum / count).squaredNorm();
-  constexpr double telling_scatter = 0.003;  // states 0.1 apart show which bends are the lamp's
-  double share = telling_scatter / (telling_scatter + scatter);
-  // No state shows which lines are the lamp's, but matte surfaces do.
-  constexpr double hiding_lines = 0.01;  // as a variance
-  if (mean.line_variance > hiding_lines) share = std::max(share * share, 1 - matte.probability);
-  // Real spectra have heavier tails than the prior, and lines may hide any state at all. Two errors must reach those.
-  constexpr double tail_factor = 2.5;
-  const double known_matte = mean.line_variance > hiding_lines ? 0 : mean.matte;
-  lamp_variance = std::lerp(tail_factor, 1.0, known_matte) * share * squared_error(mean.basis, mean.covariance);
+  lamp_variance = lamp_variance_of(mean, taught, matte);
 }
 
 Sharpness::Sharpness(const SpectralPrior& prior)
