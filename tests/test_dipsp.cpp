@@ -90,6 +90,13 @@ SPI_TEST(later_frames_start_warm_and_a_cut_leaves_no_ghost) {
   const double cold = field(harness.said(), "iterations");
   harness.process(first);
   EXPECT(field(harness.said(), "iterations") <= cold / 5);
+  auto moved = readings_of(make_scene({.side = 96}), dual, 0.1);
+  for (int row = 0; row < 96 * moved.cube().count; ++row) {
+    float* values = moved.cube().data + std::ptrdiff_t{96} * row;
+    std::rotate(values, values + 3, values + 96);
+  }
+  harness.process(moved);
+  EXPECT(field(harness.said(), "iterations") <= cold / 5);
   const auto other = make_scene({.side = 96, .cycles = 0.5, .degree = 0.3, .seed = 9});
   const auto after_cut = readings_of(other, dual, 0.1);
   EXPECT(rms_difference(harness.process(after_cut), other) <

@@ -84,7 +84,7 @@ Reconstructor::Reconstructor(const Format& input, Instrument instrument, const R
       remapped_by_(lenslets_behind(input)),
       unseen_(unseen_by(need(instrument_, &Instrument::modulator, "modulator"), bands_)),
       completion_(completion_for(unseen_, instrument_.modulator->assume)),
-      calibration_(*instrument_.modulator, bands_.nm.mean(), options.self_calibrate, options.live),
+      calibration_(*instrument_.modulator, bands_.nm.mean(), options.self_calibrate, options.pace.live),
       calibrated_text_(text_of(instrument_)) {}
 
 bool Reconstructor::serves(const Format& input, const Instrument& instrument,
@@ -130,8 +130,11 @@ void Reconstructor::prepare_optics(const Job& job) {
     white = (white.array() > darkest_white * white.maxCoeff()).select(white / white.maxCoeff(), darkest_white);
   }
   prior_ = std::make_shared<SpectralPrior>(groups, modulator, std::move(white));
-  method_.emplace(prior_, completion_, options_.thoroughness * most_clusters_for(groups.count()),
-                  LiveMethod::Pace{options_.live, options_.thoroughness > 1});
+  // More clusters follow a continuum of paints better. But lenslets never see an edge quite alike, and the further
+  // clusters would go to those edges, and take their misregistration for polarization.
+  constexpr int thorough_clusters = 3;
+  const int factor = options_.pace.thorough && !remapped_by_ ? thorough_clusters : 1;
+  method_.emplace(prior_, completion_, factor * most_clusters_for(groups.count()), options_.pace);
   equalizers_.clear();
   if (remapped_by_ && groups.trivial()) equalizers_.push_back(Equalizer::for_remap(*remapped_by_, modulator, job));
   if (modulator.measured && modulator.measured->varies_over_field()) {

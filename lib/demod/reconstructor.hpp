@@ -9,8 +9,7 @@ namespace spi {
 
 struct ReconstructionOptions {
   bool self_calibrate = true;
-  bool live = false;     // slow work then runs beside the stream, and results depend on its timing
-  int thoroughness = 1;  // a factor on the number of clusters; above 1, their fits are more careful too
+  LiveMethod::Pace pace = {};
 
   bool operator==(const ReconstructionOptions&) const = default;
 };

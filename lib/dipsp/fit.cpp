@@ -260,6 +260,7 @@ class Fit {
 struct NetworkFitter::Memory {
   Grid grid;
   at::Tensor weights;
+  // Of the last fit from a cold start.
   double holdout_loss;
   int first_iterations;
 };
@@ -277,10 +278,11 @@ FitReport NetworkFitter::fit(const FitTask& task, const Job& job) {
   const int terms = task.gloss.count;
   fit.choose_terms(0, joint ? terms : 1);
 
-  // The last frame's maps serve if they do nearly as well on this one. Its states are found anew.
+  // The last frame's maps serve if they do nearly as well on this one as the last full fit did on its own.
+  // Its states are found anew.
   std::optional<Fitted> start;
   if (memory_ && memory_->grid == fit.grid) {
-    constexpr double loss_tolerance = 0.3;  // nats a pixel
+    constexpr double loss_tolerance = 2;  // nats a pixel: under half of what maps without a preference lose
     start = fit.settled(fit.carried_over(memory_->weights), settling_steps);
     fit.report.warm_start = fit.holdout_loss(start->weights, start->states) < memory_->holdout_loss + loss_tolerance;
   }
@@ -292,7 +294,8 @@ FitReport NetworkFitter::fit(const FitTask& task, const Job& job) {
   auto fitted =
       fit.train(warm ? *start : fit.cold_start(), first_steps, rate, false, {0, 1.0 * first_steps / iterations});
   fit.apply(fitted);
-  const Memory memory{fit.grid, fitted.weights, fitted.holdout_loss, 0};
+  const auto weights = fitted.weights;
+  const double first_loss = fitted.holdout_loss;
   for (int term = 1; !joint && term < terms && !fit.out_of_time(); ++term) {
     const int steps = std::min(first_steps, iterations - fit.report.iterations) / (terms - term);
     const double done = 1.0 * fit.report.iterations / iterations;
@@ -301,9 +304,8 @@ FitReport NetworkFitter::fit(const FitTask& task, const Job& job) {
                        {done, done + 1.0 * steps / iterations});
     fit.apply(fitted);
   }
-  const int first_iterations = warm ? memory_->first_iterations : fit.report.iterations;
-  memory_ = std::make_unique<Memory>(memory);
-  memory_->first_iterations = first_iterations;
+  if (!warm) memory_ = std::make_unique<Memory>(Memory{fit.grid, {}, first_loss, fit.report.iterations});
+  memory_->weights = weights;
   return fit.report;
 }
 

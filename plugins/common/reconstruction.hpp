@@ -84,7 +84,7 @@ class Reconstruction : public With<Filter, Settings> {
   virtual Solver solver(Fields& fields) = 0;
 
   virtual ReconstructionOptions options() {
-    return {this->settings.self_calibrate, this->context().behind_live_source()};
+    return {this->settings.self_calibrate, {.live = this->context().behind_live_source()}};
   }
 
   std::vector<double> thicknesses() const {

@@ -65,11 +65,8 @@ class DeepImagePrior : public Reconstruction<DipSettings> {
     };
   }
 
-  /// A frame takes seconds anyway, so it waits for all that it needs and gets more clusters.
-  ReconstructionOptions options() override {
-    constexpr int thoroughness = 3;
-    return {settings.self_calibrate, false, thoroughness};
-  }
+  /// A frame takes seconds anyway, so it waits for all that it needs and is fitted thoroughly.
+  ReconstructionOptions options() override { return {settings.self_calibrate, {.live = false, .thorough = true}}; }
 
   std::optional<DipSolver> solver_;
 };

@@ -11,8 +11,10 @@ namespace spi {
 class LiveMethod {
  public:
   struct Pace {
-    bool live = false;      // no frame but the first waits for a changed scene to be learned
+    bool live = false;      // slow work runs beside the stream, and results depend on its timing
     bool thorough = false;  // as `SceneFit` takes it
+
+    bool operator==(const Pace&) const = default;
   };
 
   LiveMethod(std::shared_ptr<const SpectralPrior> prior, Completion completion, int most_clusters, Pace pace);
